@@ -1,0 +1,1 @@
+"""URLs to responses: what to request, in which order, and how."""

@@ -1,0 +1,45 @@
+"""How a crawl went."""
+
+from dataclasses import dataclass
+
+_LIMITS = {
+    "max_pages": ("max_pages", "raise max_pages, or pass max_pages=None"),
+    "max_seconds": ("max_seconds", "raise max_seconds, or pass max_seconds=None"),
+    "depth": ("the depth limit", "raise depth, or pass depth=None"),
+    "interrupted": ("an interrupt", "run the crawl again; with store= it resumes where it stopped"),
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Stats:
+    """The counts of one crawl, and why it ended."""
+
+    source: str  # what was asked for: a URL, a folder, or the size and digest of a list
+    kind: str  # "site", "folder" or "list"
+    seed_url: str  # where the seed landed, after redirects; the first URL of a list
+    started: str  # UTC, in ISO 8601
+    duration: float  # seconds
+    pages_fetched: int  # answered with a page, a file, a redirect or an error status
+    pages_cached: int  # answered 304
+    pages_skipped: int  # not requested: robots.txt, private addresses, action URLs and traps
+    pages_failed: int  # an error status, no answer, a block, or past a limit
+    total_found: int  # distinct URLs in scope, reached or not
+    pages_left: int  # those of them that a limit left unvisited
+    max_depth: int
+    stop_reason: str  # "complete", "max_pages", "max_seconds", "depth" or "interrupted"
+    follow_nofollow: bool = False
+    notes: tuple[str, ...] = ()  # what a reader should know, such as a sitemap that could not be read
+
+    @property
+    def limit_reached(self) -> bool:
+        """Whether the crawl ended with URLs in scope still unvisited."""
+        return self.stop_reason != "complete"
+
+    @property
+    def coverage(self) -> str | None:
+        """How much of the site was seen and how to go on, or None if nothing was cut short."""
+        if not self.limit_reached:
+            return None
+        cause, remedy = _LIMITS[self.stop_reason]
+        seen = self.total_found - self.pages_left
+        return f"Saw {seen:,} of about {self.total_found:,} URLs: stopped by {cause}. To go on, {remedy}."

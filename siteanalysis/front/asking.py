@@ -1,0 +1,7 @@
+"""Answers and typed extraction."""
+
+from siteanalysis.front.questions import Questions
+
+
+class Asking(Questions):
+    pass

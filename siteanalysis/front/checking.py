@@ -1,0 +1,7 @@
+"""The audit."""
+
+from siteanalysis.front.linking import Linking
+
+
+class Checking(Linking):
+    pass

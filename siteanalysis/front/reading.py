@@ -1,0 +1,7 @@
+"""What the pages say."""
+
+from siteanalysis.front.tables import Tables
+
+
+class Reading(Tables):
+    pass
