@@ -1,0 +1,5 @@
+"""Cited answers and typed extraction, with a language model or without one."""
+
+from siteanalysis.answers.answer import Answer, Usage
+
+__all__ = ["Answer", "Usage"]
