@@ -7,24 +7,28 @@ from siteanalysis.version import __version__
 
 if TYPE_CHECKING:
     from siteanalysis.answers import Answer
-    from siteanalysis.crawler import Crawler, crawl, crawl_many
+    from siteanalysis.auditing import Check, checks
+    from siteanalysis.crawler import Crawler, crawl
     from siteanalysis.demo import demo_site
     from siteanalysis.depth_search import DepthSearchGraph
     from siteanalysis.front.questions import search
     from siteanalysis.graph import Graph
     from siteanalysis.history import diff, load, snapshots
     from siteanalysis.launcher import explore
+    from siteanalysis.many import crawl_many
     from siteanalysis.site import Site
 
 # Names load on first use, so that a parsing process starts without Polars, and a script without widgets.
 _HOMES = {
     "Answer": "answers",
+    "Check": "auditing",
     "Crawler": "crawler",
     "DepthSearchGraph": "depth_search",
     "Graph": "graph",
     "Site": "site",
+    "checks": "auditing",
     "crawl": "crawler",
-    "crawl_many": "crawler",
+    "crawl_many": "many",
     "demo_site": "demo",
     "diff": "history",
     "explore": "launcher",
@@ -35,11 +39,13 @@ _HOMES = {
 
 __all__ = [
     "Answer",
+    "Check",
     "Crawler",
     "DepthSearchGraph",
     "Graph",
     "Site",
     "__version__",
+    "checks",
     "crawl",
     "crawl_many",
     "demo_site",

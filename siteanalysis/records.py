@@ -40,11 +40,12 @@ class Links(Struct, array_like=True, gc=False):
 
     targets: list[str] = []  # distinct
     index: list[int] = []  # each link's place in `targets`
-    flags: bytes = b""  # each link's position, as an index of `schemas.Position`, plus NOFOLLOW
+    flags: bytes = b""  # each link's position, as an index of POSITIONS, plus NOFOLLOW
     fragments: str = ""  # joined by SEPARATOR
     anchors: str = ""
 
 
+POSITIONS = ("content", "nav", "header", "footer", "aside")
 NOFOLLOW = 8
 SEPARATOR = "\0"  # an HTML parser never yields it
 MALFORMED = "\0"  # put before an href that does not resolve

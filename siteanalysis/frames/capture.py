@@ -63,6 +63,11 @@ class Capture:
             return None
         return unpack(self.scan("bodies").slice(row, 1).collect()["body"][0]).decode()
 
+    def bodies(self, ids: pl.Series) -> pl.Series:
+        """The packed bodies of some stored pages, in the order given."""
+        found = self.scan("bodies").filter(pl.col("id").is_in(ids.implode())).collect()
+        return ids.to_frame("id").join(found, "id", "left", maintain_order="left")["body"]
+
     def body_batches(self) -> Iterator[pl.DataFrame]:
         """`id`, `url` and `body` of every stored page, in crawl order, some tens of megabytes of HTML at a time."""
         sizes = self._body_ids.to_frame().join(self.pages.select("id", "html_bytes"), on="id", maintain_order="left")

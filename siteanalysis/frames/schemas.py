@@ -2,8 +2,10 @@
 
 import polars as pl
 
+from siteanalysis.records import POSITIONS
+
 Id = pl.UInt32
-Position = pl.Enum(["content", "nav", "header", "footer", "aside"])
+Position = pl.Enum(POSITIONS)
 
 # Every URL that the crawl came across, requested or not.
 URLS = pl.Schema(
@@ -39,7 +41,7 @@ PAGES = pl.Schema(
         "redirect_chain": pl.List(pl.String),  # every later hop, ending with `final_url`; empty without a redirect
         "final_url": pl.String,  # `url` itself without a redirect
         "final_status": pl.Int32,  # null if `final_url` was not requested or gave no answer, or the chain loops
-        "in_sitemap": pl.Boolean,
+        "in_sitemap": pl.Boolean,  # null if the page may be in a sitemap that was not read
         "etag": pl.String,
         "last_modified": pl.String,
         "bytes_received": pl.Int64,  # of the body, after decompression; 0 if it was not downloaded
@@ -102,7 +104,7 @@ PROBES = pl.Schema(
         "h1": pl.String,
         "word_count": pl.Int32,
         "content_hash": pl.String,
-        "body": pl.Binary,  # as in BODIES; null unless HTML that answered 200
+        "body": pl.Binary,  # as in BODIES; null unless HTML that answered 200, 404 or 410
     }
 )
 

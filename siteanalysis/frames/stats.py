@@ -19,7 +19,7 @@ class Stats:
     seed_url: str  # where the seed landed, after redirects; the first URL of a list
     started: str  # UTC, in ISO 8601
     duration: float  # seconds
-    pages_fetched: int  # answered with a page, a file, a redirect or an error status
+    pages_fetched: int  # answered with a page, a file or a redirect
     pages_cached: int  # answered 304
     pages_skipped: int  # not requested: robots.txt, private addresses, action URLs and traps
     pages_failed: int  # an error status, no answer, a block, or past a limit
@@ -28,6 +28,7 @@ class Stats:
     max_depth: int
     stop_reason: str  # "complete", "max_pages", "max_seconds", "depth" or "interrupted"
     follow_nofollow: bool = False
+    rendered: bool = False
     notes: tuple[str, ...] = ()  # what a reader should know, such as a sitemap that could not be read
 
     @property
@@ -43,3 +44,14 @@ class Stats:
         cause, remedy = _LIMITS[self.stop_reason]
         seen = self.total_found - self.pages_left
         return f"Saw {seen:,} of about {self.total_found:,} URLs: stopped by {cause}. To go on, {remedy}."
+
+    def __str__(self) -> str:
+        counts = {
+            "fetched": self.pages_fetched,
+            "unchanged (304)": self.pages_cached,
+            "failed": self.pages_failed,
+            "skipped": self.pages_skipped,
+        }
+        parts = ", ".join(f"{count:,} {name}" for name, count in counts.items() if count) or "nothing fetched"
+        name = self.seed_url if self.kind == "site" else self.source
+        return "\n".join(filter(None, [f"{name}: {parts}, in {self.duration:.1f} s.", self.coverage, *self.notes]))

@@ -1,0 +1,99 @@
+"""URL shapes that can go on without end. A shape alone is only a suspicion; see `traps`."""
+
+import re
+from collections.abc import Callable
+from urllib.parse import unquote
+
+SESSION, NESTING, CALENDAR, FACETS, PAGINATION = (
+    "session_trap",
+    "nested_path",
+    "calendar_trap",
+    "faceted_navigation",
+    "pagination_loop",
+)
+
+SESSION_NAME = re.compile(r"[?&;](?:\w*sess(?:ion)?[-_]?(?:id|key|token)?|oscsid|zenid|cfid|cftoken)=", re.I)
+_TOKEN = re.compile(
+    rf"({SESSION_NAME.pattern}|[?&;]sid=)[^&;/?]+"
+    r"|([?&;][\w.-]+=)(?:(?=[a-z-]*\d)(?:[a-z\d]{12,}|[a-f\d-]{32,}|[a-f\d]{8,}))(?=&|$)"
+    r"|(/)(?:\(S\(\w+\)\)|[a-f\d]{16,})(?=/)",
+    re.I,
+)
+_MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
+_DATE = re.compile(
+    rf"(?<=[/=])(?:1[89]|2\d)\d\d(?:[/-](?:w?\d\d?|(?:{_MONTHS})[a-z]{{0,6}})(?:[/-]\d\d?)?|[01]\d(?:[0-3]\d)?)(?=[/&?.]|$)"
+    r"|(?<=[/=])\d\d?[-.]\d\d?[-.](?:19|20)\d\d\b",
+    re.I,
+)
+_CALENDAR_HINT = re.compile(r"[ck]alend[ae]r|agenda|[?&](?:\w*[-_])?(?:year|month|week|day|date|yr|mo)=", re.I)
+_NUMBER = re.compile(rf"(?<![a-z%\d])(?<![a-z]-)-?\d+|(?<=[/=])(?:{_MONTHS})[a-z]{{0,6}}\b", re.I)
+_PAGE = re.compile(
+    r"([?&](?:(?:\w*[-_])?(?:page|paged|pg|offset|start|skip)(?:[-_]?(?:no|num|number|index))?|p|seite|pagina)="
+    r"|/(?:page|seite|pagina)[/-])-?\d+(?=[/&?]|$)",
+    re.I,
+)
+_PATH_FILTERS = re.compile(r"/filters?/|/(?=[^/]*[+,|=:])")
+_SUSPECT = re.compile(r"[?;+,|=:(]|\d{4}|[a-f\d]{16}|page|seite|pagina|filter|alend|agenda", re.I)
+
+
+def session_pattern(path: str) -> str | None:
+    """The path and query with anything that could be a session id masked."""
+    masked = _TOKEN.sub(lambda token: f"{token[1] or token[2] or token[3]}{{id}}", path)
+    return masked if masked != path else None
+
+
+def nesting_pattern(path: str) -> str | None:
+    """The start of a path in which a folder name comes round again."""
+    segments = path.partition("?")[0].strip("/").split("/")
+    if len(set(segments)) == len(segments):
+        return None
+    first = next((n for n, name in enumerate(segments) if segments.count(name) > 1 and not name.isdecimal()), None)
+    return None if first is None else "/".join(["", *segments[: first + 1], "**"])
+
+
+def calendar_pattern(path: str) -> str | None:
+    """The path and query with its dates masked. A dated post keeps its slug, and so has a pattern to itself."""
+    masked = _DATE.sub("{date}", path)
+    if _CALENDAR_HINT.search(path):
+        masked = _NUMBER.sub("{n}", masked)
+    return masked if masked != path else None
+
+
+def pagination_pattern(path: str) -> str | None:
+    """The path and query with its page number masked."""
+    masked = _PAGE.sub(r"\1{n}", path)
+    return masked if masked != path else None
+
+
+def facets_pattern(path: str) -> str | None:
+    """The listing that a URL narrows down with two or more filters."""
+    listing, chosen = filters(path)
+    return listing if len(chosen) > 1 else None
+
+
+def filters(path: str) -> tuple[str, frozenset[str]]:
+    """A URL's listing, and the `name=value` choices that it makes, its page number aside."""
+    folder, _, query = _PAGE.sub(lambda page: "?" if page[0][0] == "?" else "", path).partition("?")
+    listing, *rest = _PATH_FILTERS.split(folder, maxsplit=1)
+    chosen = {value for value in re.split("[/+,|]", unquote("".join(rest))) if value}
+    for pair in filter(None, query.split("&")):
+        name, _, values = unquote(pair).partition("=")
+        if values != "{id}":
+            chosen.update(f"{name}={value}" for value in re.split("[+,|]", values))
+    return f"{listing}/*" if rest else f"{listing}?*", frozenset(chosen)
+
+
+RULES: dict[str, Callable[[str], str | None]] = {
+    CALENDAR: calendar_pattern,
+    FACETS: facets_pattern,
+    PAGINATION: pagination_pattern,
+}
+
+
+def suspicions(path: str) -> dict[str, str]:
+    """Each type of trap that a path and query could belong to, with its pattern."""
+    found = {NESTING: nesting_pattern(path)}
+    if _SUSPECT.search(path):
+        found[SESSION] = session_pattern(path)
+        found |= {kind: rule(found[SESSION] or path) for kind, rule in RULES.items()}
+    return {kind: pattern for kind, pattern in found.items() if pattern}
