@@ -1,0 +1,1 @@
+"""The built-in checks. Each is one decorated function, and `catalog` finds it without being told."""

@@ -1,0 +1,80 @@
+"""What pages say, and whether they say it twice."""
+
+import polars as pl
+
+from siteanalysis.auditing.check import category, hits
+from siteanalysis.auditing.evidence import Evidence
+
+rule = category("content")
+
+THIN_WORDS = 30
+
+
+def _copies(seen: Evidence, kind: str) -> pl.LazyFrame:
+    """Indexable pages of a duplicate cluster, each with the `original` that it repeats."""
+    url = pl.col("url")
+    members = seen.analysis.duplicates.lazy().filter(pl.col("type") != "template_heavy")
+    members = members.join(seen.translations, on="id").sort(url != pl.col("representative"), "id")
+    members = members.filter(pl.struct("cluster", "translation").is_first_distinct())
+    copies = members.with_columns(original=url.first().over("cluster")).filter(url != pl.col("original"))
+    return copies.filter(pl.col("type") == kind)
+
+
+@rule(
+    "warning",
+    "Pages with the same text compete in search results and split their links.",
+    "Redirect the copy, or give it a canonical that names the original.",
+)
+def duplicate_content(seen: Evidence) -> pl.LazyFrame:
+    return hits(_copies(seen, "exact"), "Has the same main text as {original}.", target="original")
+
+
+@rule(
+    "notice",
+    "Of pages with almost the same text, search engines tend to show one.",
+    "Merge the pages, set them apart, or name one as canonical.",
+)
+def near_duplicate(seen: Evidence) -> pl.LazyFrame:
+    return hits(_copies(seen, "near"), "Has almost the same main text as {original}.", target="original")
+
+
+@rule(
+    "notice",
+    f"A page with under {THIN_WORDS} words of main text gives a visitor little.",
+    "Add to it, merge it with another page, or mark it noindex.",
+)
+def thin_content(seen: Evidence) -> pl.LazyFrame:
+    short = seen.content.text.lazy().filter(pl.col("words") < THIN_WORDS).select("id", "words")
+    # A form, a player or a gallery is content without words.
+    shown = seen.content.assets.lazy().filter(pl.col("kind").is_in(["form", "media", "iframe", "image"]))
+    own = shown.filter(pl.col("src").is_unique())
+    rows = seen.indexable.filter(pl.col("word_count") > 0).join(short, on="id").join(own, on="id", how="anti")
+    return hits(rows, "{words} words of main text.")
+
+
+@rule(
+    "warning",
+    "The HTML has no text, so a client that runs no JavaScript sees nothing.",
+    "Send the content in the HTML. To audit what a browser shows, crawl with render=True.",
+)
+def empty_page(seen: Evidence) -> pl.LazyFrame:
+    shown = seen.content.assets.lazy().filter(pl.col("kind").is_in(["media", "iframe", "image"]))
+    rows = seen.indexable.filter(pl.col("word_count") == 0).join(shown, on="id", how="anti")
+    return hits(rows, "No text in {html_bytes:,} bytes of HTML.", cause=pl.lit("empty"))
+
+
+@rule("warning", "Filler text was published.", "Replace it with the real text.")
+def placeholder_text(seen: Evidence) -> pl.LazyFrame:
+    filler = seen.content.text.lazy().filter(pl.col("text").str.contains("Lorem ipsum dolor sit amet", literal=True))
+    quoted = filler.select("id", quote=pl.col("text").str.extract(r"(Lorem ipsum dolor sit amet.{0,40})"))
+    return hits(seen.on_indexable(quoted), 'The text has "{quote}…".')
+
+
+@rule(
+    "warning",
+    "Phones show the page as a shrunken desktop.",
+    'Add <meta name="viewport" content="width=device-width, initial-scale=1">.',
+)
+def viewport_missing(seen: Evidence) -> pl.LazyFrame:
+    rows = seen.on_indexable(seen.content.facts).filter(~pl.col("viewport"))
+    return hits(rows, "No viewport meta tag.", cause=pl.lit("template"))
