@@ -7,13 +7,14 @@ from typing import Any
 
 from tqdm import tqdm
 
-_FORMAT = "{n_fmt} of {total_fmt} URLs, {rate_noinv_fmt}, {remaining} left"
+_FORMAT = "{n_fmt} of {total_fmt}{unit}, {rate_noinv_fmt}, {remaining} left"
 
 
 class Progress:
     """A bar that ends as a static summary. In a notebook it is plain HTML, which a saved file keeps."""
 
-    def __init__(self, *, enabled: bool) -> None:
+    def __init__(self, *, enabled: bool, unit: str = "URLs") -> None:
+        self._unit = f" {unit}"
         self._began = monotonic()
         self._output: Any = None
         ipython = sys.modules.get("IPython")
@@ -23,12 +24,12 @@ class Progress:
             self._output = display({"text/plain": "Crawling"}, raw=True, display_id=True)
         self._prints = enabled and self._output is None
         # None hides the bar from a log file.
-        self._bar = tqdm(unit=" URLs", leave=False, smoothing=0.1, disable=None) if self._prints else None
+        self._bar = tqdm(unit=self._unit, leave=False, smoothing=0.1, disable=None) if self._prints else None
 
     def update(self, done: int, total: int) -> None:
         """Show the counts."""
         if self._output:
-            text = tqdm.format_meter(done, total, monotonic() - self._began, unit="", bar_format=_FORMAT)
+            text = tqdm.format_meter(done, total, monotonic() - self._began, unit=self._unit, bar_format=_FORMAT)
             bar = f'<progress value="{done}" max="{total}" style="width: 20em"></progress> {escape(text)}'
             self._output.update({"text/html": bar, "text/plain": text}, raw=True)
         elif self._bar is not None:

@@ -20,6 +20,7 @@ T = TypeVar("T")
 _MAX_WORKERS = 3  # one event loop cannot feed more
 _BACKLOG = 4  # calls sent ahead to a worker, so that it stays busy while this process does one itself
 _BOOT = "import sys; sys.path[:] = sys.argv[2:]; from siteanalysis.workers import serve; serve(sys.argv[1])"
+_UP = pickle.dumps(True, 5)
 
 
 class Workers:
@@ -70,11 +71,23 @@ def map_batches(function: Callable[..., T], batches: Iterable[tuple[Any, ...]], 
             yield results.popleft().result()
 
 
+def call_apart(function: Callable[..., Any], *arguments: Any) -> bytes:
+    """Make one call in a fresh interpreter, and return its result still pickled."""
+    done = subprocess.run(
+        _command(function), input=pickle.dumps((function, arguments)), capture_output=True, check=True
+    )
+    return done.stdout.removeprefix(_UP)
+
+
+def _command(function: Callable[..., Any]) -> list[str]:
+    return [sys.executable, "-I", "-S", "-c", _BOOT, function.__module__, *sys.path]
+
+
 class _Worker:
     def __init__(self, function: Callable[..., Any]) -> None:
         self._function = function
         self._process: Any = subprocess.Popen(
-            [sys.executable, "-I", "-S", "-c", _BOOT, function.__module__, *sys.path],
+            _command(function),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
@@ -123,8 +136,8 @@ def serve(module: str) -> None:
     """A worker's life: answer calls until the parent closes the pipe or dies."""
     pipe, sys.stdout = sys.stdout.buffer, sys.stderr
     __import__(module)
-    result = True
-    while True:
-        _send(pipe, pickle.dumps(result, 5))
-        function, arguments = pickle.load(sys.stdin.buffer)
-        result = function(*arguments)
+    _send(pipe, _UP)
+    with suppress(EOFError):
+        while True:
+            function, arguments = pickle.load(sys.stdin.buffer)
+            _send(pipe, pickle.dumps(function(*arguments), 5))

@@ -3,6 +3,8 @@
 import socket
 import sys
 import threading
+import time
+import zlib
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -86,3 +88,33 @@ class Server(ThreadingHTTPServer):
     def __exit__(self, *exception):
         self.shutdown()
         self.server_close()
+
+
+def slow(reply, seconds):
+    """A route that answers after a while."""
+    return lambda request: time.sleep(seconds) or reply
+
+
+def by_path(site, column=None):
+    """The rows of `site.pages`, or one column of them, by path and query."""
+    rows = {"/" + row["url"].split("/", 3)[3]: row for row in site.pages.iter_rows(named=True)}
+    return {path: row[column] for path, row in rows.items()} if column else rows
+
+
+def stable(pages):
+    """`pages` without what may differ between two crawls of the same site."""
+    return pages.drop("response_ms", "retries")
+
+
+def with_etags(routes):
+    """Routes whose HTML carries an ETag, and answers 304 to it."""
+
+    def answer(request):
+        reply = routes.get(request.path)
+        reply = reply(request) if callable(reply) else reply
+        if not isinstance(reply, str):
+            return reply
+        etag = f'"{zlib.crc32(reply.encode())}"'
+        return Reply("", 304) if request.headers["If-None-Match"] == etag else Reply(reply, headers={"ETag": etag})
+
+    return answer

@@ -2,9 +2,11 @@
 
 import asyncio
 import socket
+import ssl
 import urllib.request
 from collections.abc import Container, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from time import perf_counter
 from urllib.parse import quote
 
@@ -48,6 +50,7 @@ class _Host:
     session: aiohttp.ClientSession
     pace: Pace
     proxy: str | None
+    tls: ssl.SSLContext | bool
 
 
 class Client:
@@ -111,6 +114,13 @@ class Client:
             await asyncio.sleep(pace.struggled(attempt, wait))
             attempt += 1
 
+    @cached_property
+    def _tls(self) -> ssl.SSLContext:
+        """Made for each crawl, so that setting SSL_CERT_FILE in a running notebook takes effect."""
+        context = ssl.create_default_context()
+        context.set_alpn_protocols(["http/1.1"])
+        return context
+
     def _open(self, origin: str) -> _Host:
         proxy = self._options.proxy
         scheme, _, authority = origin.partition("://")
@@ -132,7 +142,7 @@ class Client:
             max_field_size=_MAX_HEADER,
             max_headers=512,
         )
-        host = self._hosts[origin] = _Host(session, self.pace(origin), proxy)
+        host = self._hosts[origin] = _Host(session, self.pace(origin), proxy, scheme == "http" or self._tls)
         return host
 
     async def _attempt(
@@ -151,6 +161,7 @@ class Client:
                         headers=headers,
                         data=data,
                         proxy=host.proxy,
+                        ssl=host.tls,
                         allow_redirects=False,
                     ) as response:
                         location = await self._read(response, visit, want)

@@ -146,18 +146,14 @@ def _shows_something_new(family: Family, url: str, page: Page, html: bytes | str
     tree = parse_html(html)
     text = own_text(tree, find_regions(tree), "\0").lower()
     path = urls.path_and_query(url)
-    in_url = set(_TOKENS.findall(path.lower()))
     if family.kind == SESSION:
-        # A page may print its own id; under a name that means a session, it may print a visit count too.
-        is_named = patterns.SESSION_NAME.search(path) is not None
-        ids = in_url - set(_TOKENS.findall((patterns.session_pattern(path) or "").lower()))
-        words = [word for word in _TOKENS.findall(text) if word not in ids and not (is_named and word.isdecimal())]
-        is_named |= "sid=" in path
-        things, phrases = {hash(" ".join(words) if is_named else text)}, set()
+        # A page may print a session id; under a name that means a session, it may print a visit count too.
+        noise = r"\b(?=[a-z]*\d)\w+" if patterns.SESSION_NAME.search(path) else r"\b(?=[a-z]*\d)\w{12,}"
+        things, phrases = {hash(re.sub(noise, "", text))}, set()
     else:
         things = {hash(_shape(family.kind, target)) for target in page.links.targets if urls.is_web(target)}
         things |= {hash((image.attrs.get("src") or "").partition("?")[0]) for image in tree.tags("img")}
-        phrases = _phrases(text, [int(token) for token in in_url if token.isdecimal() and len(token) < 12])
+        phrases = _phrases(text, [int(number) for number in re.findall(r"\d{1,11}", path)])
     is_new = not things <= family.known or len(phrases - family.known) >= _NEW_PHRASES
     family.known |= things | phrases
     return is_new

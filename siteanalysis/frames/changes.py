@@ -47,7 +47,9 @@ def differences(old: Capture, new: Capture) -> pl.DataFrame:
     same_status = both.filter(pl.col("status") == pl.col("status_old"))
     added = pairs.filter(pl.col("status_old").is_null()).join(old.pages, "url", "anti")
     if old.stats.limit_reached:
-        added = added.join(old.urls, "url", "anti")
+        # The old crawl may just not have got there, unless a page that it did read has gained the link.
+        gained = new.scan("links").filter(pl.col("source").is_in(both["id"].implode())).select(id="target")
+        added = added.join(old.urls, "url", "anti").join(gained.unique().collect(), "id", "semi")
     missing = _answered(old).filter(not new.stats.limit_reached, status=200).join(new.pages, "url", "anti")
 
     parts = [

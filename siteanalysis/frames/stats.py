@@ -7,6 +7,7 @@ _LIMITS = {
     "max_seconds": ("max_seconds", "raise max_seconds, or pass max_seconds=None"),
     "depth": ("the depth limit", "raise depth, or pass depth=None"),
     "interrupted": ("an interrupt", "run the crawl again; with store= it resumes where it stopped"),
+    "failed": ("an error", "mend its cause and run the crawl again"),
 }
 
 
@@ -18,15 +19,15 @@ class Stats:
     kind: str  # "site", "folder" or "list"
     seed_url: str  # where the seed landed, after redirects; the first URL of a list
     started: str  # UTC, in ISO 8601
-    duration: float  # seconds
-    pages_fetched: int  # answered with a page, a file or a redirect
-    pages_cached: int  # answered 304
-    pages_skipped: int  # not requested: robots.txt, private addresses, action URLs and traps
-    pages_failed: int  # an error status, no answer, a block, or past a limit
+    duration: float = 0.0  # seconds
+    pages_fetched: int = 0  # answered with a page, a file or a redirect
+    pages_cached: int = 0  # answered 304
+    pages_skipped: int = 0  # not requested: robots.txt, private addresses, action URLs and traps
+    pages_failed: int = 0  # an error status, no answer, a block, or past a limit
     total_found: int  # distinct URLs in scope, reached or not
     pages_left: int  # those of them that a limit left unvisited
-    max_depth: int
-    stop_reason: str  # "complete", "max_pages", "max_seconds", "depth" or "interrupted"
+    max_depth: int = 0
+    stop_reason: str  # "complete", "max_pages", "max_seconds", "depth", "interrupted" or "failed"
     follow_nofollow: bool = False
     rendered: bool = False
     notes: tuple[str, ...] = ()  # what a reader should know, such as a sitemap that could not be read

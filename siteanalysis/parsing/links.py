@@ -1,5 +1,6 @@
 """The links of a page. This is the crawl's innermost loop, so it works a column at a time."""
 
+import re
 from functools import lru_cache
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
@@ -12,6 +13,7 @@ MAX_ANCHOR_LENGTH = 1000
 
 _ROLES = {"navigation": "nav", "banner": "header", "contentinfo": "footer", "complementary": "aside"}
 _CODES = {name: code for code, name in enumerate(POSITIONS)}
+_NEEDS_PAGE = re.compile(r"[\0- ?#]|$|[a-zA-Z]+:(?!//)").match  # such as "" and "?page=2"
 _UNFOLLOWED = frozenset({"nofollow", "ugc", "sponsored"})
 
 
@@ -59,11 +61,11 @@ def read_links(
 
     attributes = [node.attributes for node in nodes]
     parts = [(each["href"] or "").partition("#") for each in attributes]
-    addresses = [part[0] for part in parts]
+    addresses = [part[0] + part[1] for part in parts]
     folder = base.partition("?")[0].rpartition("/")[0] + "/" if urls.is_web(base) else base
     targets: dict[str, int] = {}
     places = {
-        href: targets.setdefault(_target(folder if href[:1] > " " and href[0] != "?" else base, href), len(targets))
+        href: targets.setdefault(_target(base if _NEEDS_PAGE(href) else folder, href), len(targets))
         for href in dict.fromkeys(addresses)
     }
 
@@ -86,6 +88,8 @@ def read_links(
 @lru_cache(maxsize=1 << 15)
 def _target(base: str, href: str) -> str:
     """Keyed by folder rather than page where that makes no difference, so that neighbours share their navigation."""
+    if href[-1:] == "#" and href[-2:-1] > " ":  # the mark matters only in keeping a space before it
+        href = href[:-1]
     return urls.resolve(base, href) or MALFORMED + href
 
 

@@ -1,0 +1,5 @@
+import sys
+
+from siteanalysis.command import main
+
+sys.exit(main())
