@@ -85,6 +85,11 @@ class DepthSearchGraph:
 
         with self._step("FetchNodeLevelK"):
             site = self.site = self._crawl(config, options)
+        if site.stats.stop_reason == "interrupted":
+            raise KeyboardInterrupt  # the crawl took it, and whoever interrupts wants no model calls either
+        if not _has_pages(site):
+            url, status, outcome = site.pages["url", "status", "crawl_status"].row(-1)
+            raise RuntimeError(f"no page could be read: {url} gave {status or ''} {outcome}; see graph.site.pages")
         if site.stats.stop_reason not in ("complete", "depth"):
             warnings.warn(f"The answer may be incomplete. {site.stats.coverage}", stacklevel=2)
         with self._step("ParseNodeDepthK"):
@@ -142,11 +147,13 @@ class DepthSearchGraph:
         config = {key: self.config.get(key, default) for key, default in DEFAULTS.items()}
         scope = "host" if config["only_inside_links"] else "any"
         options = {"depth": config["depth"], "scope": scope, "progress": bool(config["verbose"])}
+        if self.input_key == "local_dir":
+            has_index = any(Path(self.source).expanduser().glob("index.*htm*"))
+            if not has_index or self.config.get("depth") is None:  # no clicks to count, so every file is read
+                options |= {"depth": None, "scope": "host"}
         options |= {key: value for key, value in self.config.items() if key not in DEFAULTS}
         if config["cache_path"] and options.get("store"):
             raise ValueError("config has both cache_path and store; keep one")
-        if options.get("storage_state"):
-            options.setdefault("render", True)
         Crawler(**options)
         return config, options
 
@@ -155,7 +162,7 @@ class DepthSearchGraph:
         fingerprint = _fingerprint(source, options | {"browser_base": bool(config["browser_base"])})
         store = Path(config["cache_path"]).expanduser() / fingerprint if config["cache_path"] else None
         site = self.site if fingerprint == self._unanswered else _latest(store)
-        if config["force"] or site is None or not _reusable(site):
+        if config["force"] or site is None or site.stats.stop_reason == "interrupted" or not _has_pages(site):
             if config["browser_base"]:
                 options = options | {"render": background.run(open_session(config["browser_base"]))}
             site = Crawler(**{"store": store, **options}).crawl(source)
@@ -188,8 +195,8 @@ def _latest(store: Path | None) -> Site | None:
         return None
 
 
-def _reusable(site: Site) -> bool:
-    return site.stats.stop_reason != "interrupted" and site.pages["word_count"].is_not_null().any()
+def _has_pages(site: Site) -> bool:
+    return site.pages["word_count"].is_not_null().any()
 
 
 def _documents(site: Site) -> list[dict[str, Any]]:

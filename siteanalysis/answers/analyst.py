@@ -92,6 +92,9 @@ class Analyst:
             answer = replies.no_answer(question, passages)
             if not passages.is_empty():
                 answer, usage = self._talk(chosen, reply, relay.deliver)
+                # Small models answer from memory when the site is silent.
+                if not schema and replies.unsupported(answer) and not self._quote(question, history, 1, where).found:
+                    answer = replies.no_answer(question, passages)
                 answer = replace(answer, usage=usage)
         relay.finish(answer.text)
         return replace(answer, coverage=self._capture.stats.coverage, previous=after)
@@ -154,9 +157,9 @@ class Analyst:
         reading = Reading(task, self._memory(llm))
         chosen = self._chosen(where)
         if max_calls is not None:  # the quick test, before the pages of a large site are converted
-            calls = len(chosen) - len(reading.memory)
+            words = chosen["word_count"].cast(pl.Int64).filter(chosen["word_count"] > 0)
+            calls = len(words) - len(reading.memory)
             blank = prompts.tokens(reading.prompt(Part("", None, "")).text)
-            words = chosen["word_count"].cast(pl.Int64)
             check_size(
                 calls, whole("max_calls", max_calls, 0), lambda: calls * (blank + 2 * int(words.sum()) // len(words))
             )

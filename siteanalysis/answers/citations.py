@@ -18,15 +18,16 @@ _UNFINISHED = re.compile(r"\s*(?:\[[\w, ]{0,40})?\Z")
 def renumber(reply: str, passages: Sequence[str]) -> tuple[str, list[int]]:
     """The reply with its marks numbered from 1 in order of use, and the place in `passages` of each.
 
-    A mark that points at no supplied passage is removed. `argv[1]` is no mark if a passage has it too.
+    A mark that points at no supplied passage is removed. `argv[1]` and `[2, 3]` are no marks if a passage has them.
     """
     used: list[int] = []
 
     def replace(match: re.Match[str]) -> str:
         if not match["numbers"]:
             return match[0]
-        word = re.search(r"\w+\Z", reply[max(match.start() - 20, 0) : match.start()])
-        if word and any(word[0] + match[0] in passage for passage in passages):
+        word = None if match["space"] else re.search(r"\w+\Z", reply[max(match.start() - 20, 0) : match.start()])
+        literal = word[0] + match[0] if word else match[0].strip() if "," in match[0] else None
+        if match["numbers"] == "0" or (literal and any(literal in passage for passage in passages)):
             return match[0]
         places = [n - 1 for n in dict.fromkeys(map(int, match["numbers"].split(","))) if 0 < n <= len(passages)]
         used.extend(place for place in places if place not in used)

@@ -28,6 +28,7 @@ class Failure:
     error: Exception
     passing: bool = False  # worth another try
     retry_after: float | None = None
+    status: int = 0  # of a refusal whose cause is not known
 
 
 class Client(Protocol):

@@ -32,7 +32,7 @@ def merge(found: Iterable[tuple[Any, str]], key: Sequence[str] | None = None) ->
     With `key`, items are one when those fields are equal. Without it, when they have the same name and nothing
     tells them apart.
     """
-    pairs = [(value, url) for value, url in found if _plain(value) is not None]
+    pairs = [(value, url) for value, url in found if not is_blank(value)]
     per_page = Counter(url for _, url in pairs)
     groups: list[_Group] = []
     named: dict[Hashable, list[_Group]] = {}
@@ -54,7 +54,7 @@ def merge(found: Iterable[tuple[Any, str]], key: Sequence[str] | None = None) ->
 
 def combine(values: Sequence[Any], pages: Sequence[str]) -> Any:
     """One value from several accounts of it, best first: blanks are filled in and lists are joined."""
-    given = [(value, url) for value, url in zip(values, pages, strict=True) if _plain(value) is not None]
+    given = [(value, url) for value, url in zip(values, pages, strict=True) if not is_blank(value)]
     if not given:
         return values[0]
     first = given[0][0]
@@ -66,6 +66,11 @@ def combine(values: Sequence[Any], pages: Sequence[str]) -> Any:
     if isinstance(first, list) and len({_plain(value) for value, _ in given}) > 1:
         return [item.value for item in merge((each, url) for value, url in given for each in value)]
     return first
+
+
+def is_blank(value: Any) -> bool:
+    """Whether the value holds nothing but nulls, empty text and empty lists."""
+    return _plain(value) is None
 
 
 class _Group:
@@ -84,6 +89,7 @@ class _Group:
 
     def matches(self, facts: dict[str, Hashable], url: str) -> bool:
         shared = {name for name in facts.keys() & self._facts.keys() if not _NAME.fullmatch(name)}
+        shared = {name for name in shared if not isinstance(facts[name], tuple)}  # each page may add to a list
         differing = {name for name in shared if facts[name] != self._facts[name]}
         if not differing:
             return True

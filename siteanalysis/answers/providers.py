@@ -59,19 +59,22 @@ class ProviderClient:
     async def send(self, prompt: Prompt, stream: Stream | None) -> Reply | Failure:
         # Providers enforce only closed objects, and would empty a dict field.
         enforce = self._enforces_schemas and bool(prompt.schema) and not _FREE_FORM.search(json.dumps(prompt.schema))
+        result = await self._attempt(prompt, stream, enforce)
+        if enforce and isinstance(result, Failure) and result.status in (400, 422):
+            # Not every server takes every schema. The instructions state it too, and the reply is validated anyway.
+            result = await self._attempt(prompt, stream, enforce=False)
+            self._enforces_schemas &= isinstance(result, Failure)
+        return result
+
+    async def _attempt(self, prompt: Prompt, stream: Stream | None, enforce: bool) -> Reply | Failure:
         try:
             response = await self._request(prompt, stream, enforce)
         except Exception as error:
-            if not (enforce and getattr(error, "status_code", None) in (400, 422)):
-                return _failure(self._llm, error)
-        else:
-            usage = Usage(1, response.usage.input_tokens, response.usage.output_tokens, self._cost(response))
-            if response.finish_reason == "content_filter":
-                return Failure(RuntimeError(f"{self._llm} declined to reply: its content filter stopped it"))
-            return Reply(response.text or "", usage, response.finish_reason == "length")
-        # Not every server takes every schema. The instructions state it too, and the reply is validated anyway.
-        self._enforces_schemas = False
-        return await self.send(prompt, stream)
+            return _failure(self._llm, error)
+        if response.finish_reason == "content_filter":
+            return Failure(RuntimeError(f"{self._llm} declined to reply: its content filter stopped it"))
+        usage = Usage(1, response.usage.input_tokens, response.usage.output_tokens, self._cost(response))
+        return Reply(response.text or "", usage, response.finish_reason == "length")
 
     async def _request(self, prompt: Prompt, stream: Stream | None, enforce: bool) -> messages.ModelResponse:
         history: list[messages.ModelMessage] = [
@@ -178,4 +181,6 @@ def _failure(llm: LanguageModel, error: Exception) -> Failure:
     if isinstance(error, exceptions.ModelContextWindowExceededError):
         return Failure(ValueError(f"the prompt is too long for {server} ({said}); set model_tokens to its window"))
     passing = status >= 500 or isinstance(error, exceptions.ModelUnavailableError | exceptions.ModelEmptyResponseError)
-    return Failure(RuntimeError(f"{server} failed with {status or type(error).__name__}: {said}"), passing, wait)
+    return Failure(
+        RuntimeError(f"{server} failed with {status or type(error).__name__}: {said}"), passing, wait, status
+    )

@@ -1,5 +1,6 @@
 """A question put to a model, with the passages that may answer it."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -10,6 +11,7 @@ from siteanalysis.answers import prompts
 from siteanalysis.answers.answer import NO_ANSWER, Answer
 from siteanalysis.answers.citations import Relay, renumber, unmarked
 from siteanalysis.answers.conversation import Conversation
+from siteanalysis.answers.merging import is_blank
 from siteanalysis.answers.prompts import Prompt, fenced, is_refusal, tokens
 from siteanalysis.answers.shapes import Schema, answer_of
 
@@ -42,10 +44,17 @@ async def fill(
     reply, _ = await model.fill(
         prompt, lambda text: shape.model_validate_json('{"data":null}' if _declines(text) else text)
     )
-    if reply.data is None:
+    if is_blank(reply.data):
         return no_answer(question, supplied)
     used = [n - 1 for n in dict.fromkeys(reply.sources) if 0 < n <= len(supplied)]
     return with_data(question, reply.data, _used(supplied, used))
+
+
+def unsupported(answer: Answer) -> bool:
+    """Whether an answer in words cites nothing, and most of what it adds to the question is in none of its sources."""
+    added = _words(answer.text) - _words(answer.question)
+    known = added & _words(" ".join(answer.sources["text"]))
+    return answer.found and answer.text == unmarked(answer.text) and len(known) * 2 < len(added)
 
 
 def no_answer(question: str, like: pl.DataFrame) -> Answer:
@@ -80,6 +89,10 @@ def _prompt(system: str, question: str, history: Sequence[Answer]) -> Prompt:
 def _used(supplied: pl.DataFrame, used: list[int]) -> pl.DataFrame:
     """The cited passages. A model that cites none had them all to go on."""
     return supplied[used] if used else supplied
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"\d+|\w{4,}", text.casefold()))
 
 
 def _declines(text: str) -> bool:

@@ -13,7 +13,7 @@ from siteanalysis.answers import prompts, replies
 from siteanalysis.answers.answer import Answer
 from siteanalysis.answers.citations import unmarked
 from siteanalysis.answers.conversation import Conversation
-from siteanalysis.answers.merging import combine, merge
+from siteanalysis.answers.merging import combine, is_blank, merge
 from siteanalysis.answers.prompts import Prompt, is_refusal
 from siteanalysis.answers.shapes import Schema, bare, element, holds_list, is_schema
 
@@ -36,12 +36,11 @@ def wants_everything(prompt: str, schema: Schema | None, choice: bool | None) ->
 
 
 def notes_from(results: Sequence[tuple[str, str]]) -> list[tuple[str, str]]:
-    """The lines that each reply adds to those before it, with its URL."""
-    lines = [(line, url) for note, url in results if not is_refusal(note) for line in unmarked(note).splitlines()]
+    """The notes on each page that has any, with its URL. A note that repeats an earlier one is left out."""
     notes: dict[str, list[str]] = {}
-    for item in merge(lines):
+    for item in merge((note.strip(), url) for note, url in results if not is_refusal(note)):
         notes.setdefault(item.pages[0], []).append(item.value)
-    return [("\n".join(lines), url) for url, lines in notes.items()]
+    return [("\n".join(parts), url) for url, parts in notes.items()]
 
 
 async def write_up(model: Conversation, question: str, notes: pl.DataFrame) -> Answer:
@@ -63,7 +62,7 @@ def gather(results: Sequence[tuple[BaseModel, str]]) -> tuple[dict[str, Any], li
             fields[name] = [item.value for item in merge((each, url) for value, url in values for each in value)]
         else:
             fields[name] = combine([value for value, _ in values], [url for _, url in values])
-    return fields, list(dict.fromkeys(url for result, url in results if merge([(result, url)])))
+    return fields, list(dict.fromkeys(url for result, url in results if not is_blank(result)))
 
 
 async def complete(
