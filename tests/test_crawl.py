@@ -19,7 +19,8 @@ def test_a_page_and_its_links(crawl):
         <header><a href="/a#top">Top</a></header><nav><a href="/a"><img alt="Logo"></a></nav>
         <main><header><h1>Head <b>line</b></h1><a href="/a" rel="NoFollow">by line</a></header>
         <p>Two words<script>ignored()</script><map><area href="/a" alt="Area"></map><a name=x>no href</a></main>
-        <div role=complementary><a href="https://example.org/">  Far\n away </a></div><footer><a href="">Me</a></footer>"""
+        <div role=complementary><a href="https://example.org/">  Far\n away </a></div>
+        <footer><a href="">Me</a></footer>"""
     site = crawl({"/": html, "/a": page()})
     home = by_path(site)["/"]
     assert (home["title"], home["description"], home["h1"], home["lang"]) == (

@@ -13,7 +13,7 @@ _WORTH_A_WORKER = 0.03  # seconds spent parsing, which must also be a fifth of a
 
 
 class Reader:
-    """Parses the pages that arrive in one turn of the event loop together."""
+    """Parses the pages that arrive within a millisecond together."""
 
     def __init__(self) -> None:
         self._workers = Workers(read_pages)
@@ -27,7 +27,7 @@ class Reader:
         loop = asyncio.get_running_loop()
         future: asyncio.Future[Visit] = loop.create_future()
         if not self._batch:
-            loop.call_soon(self._flush)
+            loop.call_later(0.001, self._flush)  # by then the next requests are on their way
         self._batch[future] = visit
         self._bytes += len(visit.body or b"")
         if self._bytes >= _BATCH_BYTES:

@@ -9,8 +9,7 @@ from siteanalysis import urls
 from siteanalysis.crawling import trap_patterns as patterns
 from siteanalysis.crawling.trap_patterns import CALENDAR, FACETS, NESTING, PAGINATION, SESSION
 from siteanalysis.parsing.document import parse_html
-from siteanalysis.parsing.links import find_regions
-from siteanalysis.parsing.page import own_text
+from siteanalysis.parsing.page import own_text, prepare
 from siteanalysis.records import Page
 
 # How many pages in a row must show nothing new.
@@ -144,7 +143,7 @@ class Traps:
 def _shows_something_new(family: Family, url: str, page: Page, html: bytes | str) -> bool:
     """Whether a page has a link, an image or wording that its family has not shown. All three become known."""
     tree = parse_html(html)
-    text = own_text(tree, find_regions(tree), "\0").lower()
+    text = own_text(tree, prepare(tree), "\0").lower()
     path = urls.path_and_query(url)
     if family.kind == SESSION:
         # A page may print a session id; under a name that means a session, it may print a visit count too.

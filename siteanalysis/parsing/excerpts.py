@@ -1,15 +1,14 @@
 """The place where two versions of a page part ways."""
 
 from siteanalysis.parsing.document import parse_html, unpack
-from siteanalysis.parsing.links import find_regions
-from siteanalysis.parsing.page import own_text
+from siteanalysis.parsing.page import own_text, prepare
 
 _CONTEXT, _LENGTH = 6, 40  # words
 
 
 def first_difference(old_body: bytes, new_body: bytes) -> tuple[str, str]:
     """The stretch of each stored page's text that differs, with a few words around it."""
-    old, new = (own_text(tree := parse_html(unpack(body)), find_regions(tree)).split() for body in (old_body, new_body))
+    old, new = (own_text(tree := parse_html(unpack(body)), prepare(tree)).split() for body in (old_body, new_body))
     head = _shared(old, new)
     tail = _shared(old[head:][::-1], new[head:][::-1])
 

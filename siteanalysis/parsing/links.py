@@ -94,7 +94,9 @@ def _target(base: str, href: str) -> str:
 
 
 def _label(link: LexborNode) -> str:
-    image = link.css_first("img[alt]")
-    attributes = link.attributes
-    label = attributes.get("aria-label") or (image and image.attrs.get("alt")) or attributes.get("alt")
-    return (label or attributes.get("title") or "").strip()[:MAX_ANCHOR_LENGTH]
+    """What a screen reader would call a link that has no text."""
+    for name in ("aria-label", "alt", "title", "aria-labelledby"):
+        for node in link.css(f"[{name}]"):  # the link itself, then what it holds
+            if label := (node.attrs.get(name) or "").strip():
+                return label[:MAX_ANCHOR_LENGTH]
+    return ""

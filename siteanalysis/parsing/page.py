@@ -2,16 +2,13 @@
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 from w3lib.encoding import html_to_unicode
-from xxhash import xxh3_64_hexdigest
 
 from siteanalysis.parsing import directives
 from siteanalysis.parsing.document import base_url, pack, parse_html
 from siteanalysis.parsing.limits import OversizedError, check_nesting
 from siteanalysis.parsing.links import find_regions, read_links
-from siteanalysis.parsing.words import count_words
+from siteanalysis.parsing.words import count_words, hash_words
 from siteanalysis.records import Outcome, Page, Visit
-
-_INVISIBLE = ["script", "style", "noscript"]
 
 
 def read_pages(visits: list[Visit]) -> list[Visit]:
@@ -35,22 +32,25 @@ def read_page(url: str, html: bytes, headers: list[tuple[str, str]]) -> Page:
     page = directives.from_headers(url, headers)
     page.html_bytes = len(html)
     _read_metadata(page, tree, url, base)
-    tree.strip_tags(["script", "style"], recursive=True)
-    regions = find_regions(tree)
+    regions = prepare(tree)
     page.links = read_links(tree, base, regions, nofollow=page.nofollow)
 
-    words = own_text(tree, regions).split()
-    text = " ".join(words)
-    page.word_count = count_words(text, len(words))
-    page.content_hash = xxh3_64_hexdigest(text.encode())
+    text = own_text(tree, regions)
+    page.word_count, page.content_hash = count_words(text), hash_words(text)
     return page
+
+
+def prepare(tree: LexborHTMLParser) -> list[tuple[LexborNode, str]]:
+    """Remove scripts and styles, and find the regions."""
+    tree.strip_tags(["script", "style"])
+    return find_regions(tree)
 
 
 def own_text(tree: LexborHTMLParser, regions: list[tuple[LexborNode, str]], separator: str = " ") -> str:
     """The visible text outside the regions, which are removed from the tree."""
     for region, _ in regions:
         region.decompose(recursive=False)
-    tree.strip_tags(_INVISIBLE)
+    tree.strip_tags(["noscript"])
     return tree.body.text(separator=separator) if tree.body else ""
 
 
