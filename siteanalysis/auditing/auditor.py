@@ -2,8 +2,6 @@
 
 from functools import cached_property
 
-import polars as pl
-
 from siteanalysis.auditing.catalog import Selection, built_in, choose
 from siteanalysis.auditing.evidence import Evidence
 from siteanalysis.auditing.findings import Findings
@@ -18,24 +16,17 @@ class Auditor:
 
     def __init__(self, site: object, capture: Capture, content: Content, analysis: Analysis) -> None:
         self._seen = Evidence(site, capture, content, analysis)
+        self._built_in: dict[bool, Findings] = {}
 
-    def audit(self, checks: Selection, per_page: bool) -> pl.DataFrame:
-        """See `Site.audit`."""
-        findings = self._findings(checks)
-        return findings.per_page() if per_page else findings.table()
-
-    def summary(self, checks: Selection) -> pl.DataFrame:
-        """See `Site.audit_summary`."""
-        return self._findings(checks).summary()
+    def findings(self, checks: Selection = None, per_page: bool = False) -> Findings:
+        """What the checks find. The full audit is kept, because a crawl never changes."""
+        if checks is not None:
+            return Findings(self._seen, choose(checks), per_page)
+        if per_page not in self._built_in:
+            self._built_in[per_page] = Findings(self._seen, built_in(), per_page)
+        return self._built_in[per_page]
 
     @cached_property
     def health(self) -> Health:
-        """See `Site.health`."""
-        return score(self._seen, self._all.by_page())
-
-    def _findings(self, checks: Selection) -> Findings:
-        return self._all if checks is None else Findings(self._seen, choose(checks))
-
-    @cached_property
-    def _all(self) -> Findings:
-        return Findings(self._seen, built_in())
+        """The score that the built-in checks give."""
+        return score(self._seen, self.findings().pages_hit)

@@ -55,10 +55,8 @@ def describe(chosen: Iterable[Check]) -> pl.DataFrame:
     )
 
 
-def choose(selection: Selection) -> tuple[Check, ...]:
+def choose(selection: Choice | Iterable[Choice]) -> tuple[Check, ...]:
     """The checks that a `checks` argument stands for. Of two with one name, the later counts."""
-    if selection is None:
-        return built_in()
     choices = [selection] if isinstance(selection, str) or not isinstance(selection, Iterable) else selection
     return tuple({check.name: check for choice in choices for check in _expand(choice)}.values())
 

@@ -16,6 +16,8 @@ from siteanalysis.graph.linkage import row_of
 
 Frame = pl.DataFrame | pl.LazyFrame
 
+_LARGE = 20_000  # pages
+
 
 class Evidence:
     """Lazy frames in which `id` is a page, and columns that start with `to_` describe a URL that it names."""
@@ -83,13 +85,17 @@ class Evidence:
         """The PageRank of each URL id, rounded so that floating-point noise breaks no tie."""
         return self._by_id("pagerank").fill_null(0).round(12)
 
+    def collect(self, rows: Frame) -> pl.DataFrame:
+        """Run a plan. Streaming keeps a large crawl's links out of memory, but doubles a small crawl's time."""
+        return rows.lazy().collect(engine="streaming" if self.capture.pages.height > _LARGE else "in-memory")
+
     def of_page(self, column: str, ids: str = "id") -> pl.Expr:
         """A column of `pages`, for a column of URL ids. Null where the URL was not crawled."""
         return pl.lit(self._by_id(column)).gather(pl.col(ids))
 
     def ids(self, where: pl.Expr) -> pl.Series:
         """The ids of the pages that an expression keeps."""
-        return self.pages.filter(where).select("id").collect()["id"]
+        return self._pages.select(pl.col("id").filter(where)).to_series()
 
     def on_live(self, rows: Frame) -> pl.LazyFrame:
         """The rows that belong to `live` pages."""

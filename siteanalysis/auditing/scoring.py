@@ -1,10 +1,12 @@
 """The health score."""
 
 import math
+from collections.abc import Mapping
 from typing import Self
 
 import polars as pl
 
+from siteanalysis.auditing.check import Check
 from siteanalysis.auditing.evidence import Evidence
 from siteanalysis.records import BLOCKED, REFUSED
 
@@ -29,22 +31,19 @@ class Health(float):
         return f"{self} ({self.note})" if self.note else str(self)
 
 
-def score(seen: Evidence, by_page: pl.LazyFrame) -> Health:
+def score(seen: Evidence, pages_hit: Mapping[Check, pl.Series]) -> Health:
     """The mean score of the URLs that could be judged, weighted half equally and half by PageRank."""
-    kept = pl.col("severity").replace_strict(KEPT, return_dtype=pl.Float64)
-    # What limited the crawl is no fault of the site.
-    faults = by_page.filter(pl.col("category") != "crawl").group_by("id").agg(score=kept.product())
-    pages = (
-        seen.pages.filter(~pl.col("crawl_status").is_in(BLOCKED + REFUSED))
-        .join(faults, on="id", how="left")
-        .select("pagerank", score=pl.when(pl.col("failed") | pl.col("soft_404")).then(0.0).otherwise("score"))
-        .fill_null(1.0)
-        .collect()
-    )
-    if pages.is_empty():
+    kept = pl.lit(1.0)
+    for check, ids in pages_hit.items():
+        # What limited the crawl is no fault of the site.
+        if check.category != "crawl":
+            kept *= pl.when(pl.col("id").is_in(ids.implode())).then(KEPT[check.severity]).otherwise(1.0)
+    judged = seen.pages.filter(~pl.col("crawl_status").is_in(BLOCKED + REFUSED))
+    scored = judged.select("pagerank", score=pl.when(pl.col("failed") | pl.col("soft_404")).then(0.0).otherwise(kept))
+    each, rank = pl.col("score"), pl.col("pagerank")
+    totals = scored.select(mean=(each.mean() + each.dot(rank) / rank.sum()) / 2, flawless=(each == 1).all())
+    mean, flawless = totals.collect().row(0)
+    if mean is None:
         return Health(0.0, "No page could be read, so there is nothing to score.")
-    scores, ranks = pages["score"], pages["pagerank"]
-    mean = (scores.sum() / len(scores) + (scores * ranks).sum() / ranks.sum()) / 2  # type: ignore[operator]
-    tenths = math.floor(round(1000 * float(mean), 6))
     # However large the site, 100 means that nothing was found.
-    return Health(min(tenths, 1000 if (scores == 1).all() else 999) / 10, seen.stats.coverage)
+    return Health(100.0 if flawless else min(math.floor(round(1000 * mean, 6)), 999) / 10, seen.stats.coverage)

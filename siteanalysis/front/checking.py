@@ -21,11 +21,11 @@ class Checking(Linking):
         `checks` is one of these, or a list: a name, category or severity from `sa.checks()`; "all"; or a check of your
         own, as an `sa.Check`, a Polars expression on `graph.nodes`, or a function from the site to a frame with `url`.
         """
-        return self._auditor.audit(checks, per_page)
+        return self._auditor.findings(checks, per_page).table()
 
     def audit_summary(self, checks: "Selection" = None) -> pl.DataFrame:
         """A row for each check that fired, by severity and then by `pagerank`, the share held by the pages hit."""
-        return self._auditor.summary(checks)
+        return self._auditor.findings(checks).summary()
 
     @property
     def health(self) -> "Health":

@@ -8,6 +8,7 @@ from siteanalysis.auditing.evidence import Evidence
 rule = category("content")
 
 THIN_WORDS = 30
+_FILLER = "Lorem ipsum dolor sit amet, consect"  # pages about filler text quote less of it
 
 
 def _copies(seen: Evidence, kind: str) -> pl.LazyFrame:
@@ -44,11 +45,13 @@ def near_duplicate(seen: Evidence) -> pl.LazyFrame:
     "Add to it, merge it with another page, or mark it noindex.",
 )
 def thin_content(seen: Evidence) -> pl.LazyFrame:
-    short = seen.content.text.lazy().filter(pl.col("words") < THIN_WORDS).select("id", "words")
+    words, links = pl.col("words"), pl.col("out_links")
+    pages = seen.indexable.filter(pl.col("word_count") > 0).join(seen.content.text.lazy().select("id", words), on="id")
+    # Main text leaves out lists of links. A table of contents shows by having more links than most pages.
+    short = pages.filter(words < THIN_WORDS, links <= links.median() + 1)
     # A form, a player or a gallery is content without words.
     shown = seen.content.assets.lazy().filter(pl.col("kind").is_in(["form", "media", "iframe", "image"]))
-    own = shown.filter(pl.col("src").is_unique())
-    rows = seen.indexable.filter(pl.col("word_count") > 0).join(short, on="id").join(own, on="id", how="anti")
+    rows = short.join(shown.filter(pl.col("src").is_unique()), on="id", how="anti")
     return hits(rows, "{words} words of main text.")
 
 
@@ -65,9 +68,8 @@ def empty_page(seen: Evidence) -> pl.LazyFrame:
 
 @rule("warning", "Filler text was published.", "Replace it with the real text.")
 def placeholder_text(seen: Evidence) -> pl.LazyFrame:
-    filler = seen.content.text.lazy().filter(pl.col("text").str.contains("Lorem ipsum dolor sit amet", literal=True))
-    quoted = filler.select("id", quote=pl.col("text").str.extract(r"(Lorem ipsum dolor sit amet.{0,40})"))
-    return hits(seen.on_indexable(quoted), 'The text has "{quote}…".')
+    rows = seen.content.text.lazy().filter(pl.col("text").str.contains(_FILLER, literal=True))
+    return hits(seen.on_indexable(rows), f'The text has "{_FILLER}…".')
 
 
 @rule(

@@ -28,14 +28,18 @@ _REGIONS = """
 """
 
 
+def _among(codes: str, code: pl.Expr) -> pl.Expr:
+    return pl.lit(codes).str.contains(code, literal=True)
+
+
 def _is_code(code: pl.Expr) -> pl.Expr:
     """Whether it is a language, then perhaps a script and a region. Three-letter languages pass by their shape."""
     parts = code.str.to_lowercase().str.extract_groups(
         r"^([a-z]{2,3})(?:-[a-z]{4})?(?:-([a-z]{2})|-\d{3})?(?:-x-.+|-\w{5,8})?$"
     )
     language, region = parts.struct[0], parts.struct[1]
-    known = language.is_in(_LANGUAGES.split()) | (language.str.len_bytes() == 3)
-    return (known & region.is_in(_REGIONS.split()).fill_null(True)).fill_null(False)
+    known = _among(_LANGUAGES, language) | (language.str.len_bytes() == 3)
+    return (known & _among(_REGIONS, region).fill_null(True)).fill_null(False)
 
 
 def _alternates(seen: Evidence) -> pl.LazyFrame:

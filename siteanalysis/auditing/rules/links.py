@@ -4,9 +4,11 @@ import polars as pl
 
 from siteanalysis.auditing.check import category, hits
 from siteanalysis.auditing.evidence import Evidence
+from siteanalysis.auditing.spelling import ORIGIN
 
 rule = category("links")
 
+_LOST = 10  # dead URLs
 # Every spelling is listed, because comparing millions of anchors is far cheaper than rewriting them.
 _VAGUE = [
     spell(words) + end
@@ -18,16 +20,33 @@ _VAGUE = [
 anchor, kind = pl.col("anchor"), pl.col("kind")
 onward = pl.col("source") != pl.col("target")
 link = pl.coalesce(pl.format('The link "{}"', anchor.replace("", None).str.head(80)), pl.lit("A link"))
+failure = pl.format("{} leads to {to_url}: {reason}.", link)
 
 
-def _failing(links: pl.LazyFrame) -> pl.LazyFrame:
-    return hits(links, pl.format("{} leads to {to_url}: {reason}.", link), target="to_url")
+def _unexplained(seen: Evidence, unclear: pl.Expr) -> pl.LazyFrame:
+    """Links with unclear text, unless another on the page names the target, as a headline does for "Read more"."""
+    # A link to a place on its own page is a permalink icon or a line number.
+    links = seen.collect(seen.links(unclear, onward))
+    same = seen.links_to(links["target"].unique(), pl.col("source").is_in(links["id"].unique().implode()))
+    named = same.filter(anchor != "", ~anchor.is_in(_VAGUE)).select("id", "target")
+    return links.lazy().join(named, on=["id", "target"], how="anti")
+
+
+def _lost_folders(seen: Evidence) -> pl.LazyFrame:
+    """`target` and `folder` of the dead URLs in a top folder that has many and nothing else: one thing is missing."""
+    dead = pl.col("dead")
+    pages = seen.pages.filter(dead.sum() >= _LOST).select(
+        dead, target="id", folder=pl.col("url").str.extract(ORIGIN + "/[^/?]+/", 0)
+    )
+    return pages.filter(dead.all().over("folder"), pl.len().over("folder") >= _LOST).drop("dead")
 
 
 @rule("error", "Visitors and crawlers who follow the link meet an error.", "Correct the link, or restore the page.")
 def broken_link(seen: Evidence) -> pl.LazyFrame:
     # A server error or a loop is mended at the target, and is reported there.
-    return _failing(seen.broken(seen.of_page("dead", "target")))
+    rows = seen.broken(seen.of_page("dead", "target")).join(_lost_folders(seen), on="target", how="left")
+    detail = pl.concat_str(failure, pl.format(" No URL under {folder} works."), ignore_nulls=True)
+    return hits(rows, detail, target="to_url", cause=pl.coalesce("folder", "to_url"))
 
 
 @rule("error", "No browser can follow the link.", "Correct the href.")
@@ -49,7 +68,7 @@ def broken_fragment(seen: Evidence) -> pl.LazyFrame:
 @rule("warning", "The other site no longer has the page. Needs check_external.", "Replace the link, or remove it.")
 def broken_external_link(seen: Evidence) -> pl.LazyFrame:
     uncrawled = seen.of_page("dead", "target").is_null()
-    return _failing(seen.broken(uncrawled, ~kind.is_in(["malformed", "missing_fragment"])))
+    return hits(seen.broken(uncrawled, ~kind.is_in(["malformed", "missing_fragment"])), failure, target="to_url")
 
 
 @rule("notice", "Each click on the link costs a needless round trip.", "Link to the new URL.")
@@ -77,16 +96,13 @@ def nofollow_link(seen: Evidence) -> pl.LazyFrame:
     "Give the link text, an aria-label, or an image with alt text.",
 )
 def empty_anchor(seen: Evidence) -> pl.LazyFrame:
-    # A link to a place on its own page is a permalink icon or a line number, hidden from readers as a rule.
-    rows = seen.links(anchor.is_null() | (anchor == ""), onward)
+    # Where an image lacks alt text, that is the likely cause, and has its own finding.
+    images = seen.content.images.lazy().filter(pl.col("alt").is_null())
+    rows = _unexplained(seen, anchor.fill_null("") == "").join(images, on=["id", "position"], how="anti")
     return hits(rows, "A link to {to_url} has no text.", target="to_url")
 
 
 @rule("notice", 'Link text such as "click here" says nothing of the target.', "Name the target in the link's text.")
 def vague_anchor(seen: Evidence) -> pl.LazyFrame:
-    vague = seen.links(anchor.is_in(_VAGUE), onward).filter(seen.of_page("audited", "target"))
-    # "Read more" beside a linked headline is harmless: the headline names the target.
-    named = seen.scan("links").join(vague, left_on=["source", "target"], right_on=["id", "target"], how="semi")
-    named = named.filter(~anchor.is_in([*_VAGUE, ""])).select("target", id="source")
-    rows = vague.join(named, on=["id", "target"], how="anti")
+    rows = _unexplained(seen, anchor.is_in(_VAGUE)).filter(seen.of_page("audited", "target"))
     return hits(rows, pl.format("{} leads to {to_url}.", link), target="to_url", cause=anchor.str.to_lowercase())

@@ -11,9 +11,10 @@ titles, descriptions, headings = category("titles"), category("descriptions"), c
 TITLE_WIDTH = 70
 DESCRIPTION_WIDTH = 170
 DESCRIPTION_MINIMUM = 30
+_ENDING = r"( [|—–·•»] [^|—–·•»]+| - [^-|—–·•»]+| \([^()]+\))$"
 _PLACEHOLDER = (
-    r"(?i)^(untitled( document| page)?|no title|<no title>|title|page title|document|new page|home|home ?page|index"
-    r"|react app|vite( \+ \w+)*( app)?|create next app|my site|undefined|null|none)$|^\{\{.*\}\}$"
+    r"(?i)^(untitled( document| page)?|no title|<no title>|title|page title|document|new page|home|home ?page"
+    r"|react app|vite( \+ \w+)*( app)?|create next app|my site|undefined)$|^\{\{.*\}\}$"
 )
 
 title, description = pl.col("title"), pl.col("description")
@@ -71,7 +72,11 @@ def title_placeholder(seen: Evidence) -> pl.LazyFrame:
 )
 def title_too_long(seen: Evidence) -> pl.LazyFrame:
     rows = seen.indexable.filter(_width(title) > TITLE_WIDTH)
-    return hits(rows, pl.format('{} characters: "{}".', title.str.len_chars(), title.str.head(200)))
+    # Titles that would fit without the site's name are the template's fault.
+    ending = pl.when(_width(title.str.replace(_ENDING, "")) <= TITLE_WIDTH).then(title.str.extract(_ENDING, 0))
+    detail = pl.format('{} characters: "{}".', title.str.len_chars(), title.str.head(200))
+    hint = pl.format(' It fits without "{}".', ending.str.strip_chars())
+    return hits(rows, pl.concat_str(detail, hint, ignore_nulls=True), cause=ending)
 
 
 @titles("warning", "Of several titles, only the first counts.", "Keep one <title>.")

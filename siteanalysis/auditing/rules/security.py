@@ -51,8 +51,9 @@ def insecure_form(seen: Evidence) -> pl.LazyFrame:
 
 @rule("warning", "The link takes visitors from https to the site's http address.", "Link to the https URL.")
 def http_link(seen: Evidence) -> pl.LazyFrame:
-    plain = seen.urls.filter("internal", _plain("url")).select("id").collect()["id"]
-    rows = seen.links_to(plain, pl.col("source").is_in(seen.ids(pl.col("live") & secure).implode()))
+    sources = seen.ids(pl.col("live") & secure)
+    plain = seen.collect(seen.urls.filter("internal", _plain("url"), pl.lit(not sources.is_empty())))["id"]
+    rows = seen.links_to(plain, pl.col("source").is_in(sources.implode()))
     return hits(rows, "Links to {to_url}.", target="to_url")
 
 

@@ -69,4 +69,7 @@ def sitemap_lastmod_invalid(seen: Evidence) -> pl.LazyFrame:
 @rule("warning", "Search engines cannot read the sitemap either.", "Serve valid XML there, or stop naming the sitemap.")
 def sitemap_unreadable(seen: Evidence) -> pl.LazyFrame:
     skipped = [note for note in seen.stats.notes if note.startswith("The sitemap ") and " was skipped: " in note]
+    # A server that has a page for every URL has one for /sitemap.xml too, though nobody calls that a sitemap.
+    if 200 in seen.scan("probes").select("status").collect()["status"]:
+        skipped = [note for note in skipped if "/sitemap" not in note or "HTML page" not in note]
     return hits(seen.about_site(skipped), "{note}")
