@@ -12,12 +12,12 @@ from siteanalysis.store.snapshot import read_manifest, read_snapshot
 
 SNAPSHOTS = pl.Schema(
     {
-        "snapshot": pl.Int64,
+        "snapshot": pl.Int64(),
         "started": pl.Datetime("ms", "UTC"),
-        "source": pl.String,
-        "pages": pl.Int64,
-        "stop_reason": pl.String,
-        "duration": pl.Float64,
+        "source": pl.String(),
+        "pages": pl.Int64(),
+        "stop_reason": pl.String(),
+        "duration": pl.Float64(),
     }
 )
 

@@ -59,7 +59,7 @@ def crawl_many(
     stop = Event()
     with ThreadPoolExecutor(_THREADS) as threads:
         # The random argument keeps Dask from answering with the result of an earlier, equal call.
-        futures = [
+        futures: list[Future[Any]] = [
             executor.submit(_crawl_remotely, tasks, uuid4()) if executor else threads.submit(_crawl_all, tasks, stop)
             for tasks in hosts.values()
         ]

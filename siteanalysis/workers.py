@@ -98,7 +98,7 @@ class _Worker:
         self._sent = self._answered = 0
         self._closed = False
         self._writer, self._reader = ThreadPoolExecutor(1), ThreadPoolExecutor(1)
-        self._reader.submit(lambda: pickle.load(self._process.stdout) and self._up.set())
+        self._reader.submit(self._await_start)
 
     def has_room(self) -> bool:
         return self._up.is_set() and self._sent - self._answered < _BACKLOG
@@ -115,6 +115,10 @@ class _Worker:
         self._reader.shutdown(cancel_futures=True)
         with suppress(OSError), self._process:
             pass
+
+    def _await_start(self) -> None:
+        pickle.load(self._process.stdout)
+        self._up.set()
 
     def _receive(self, arguments: tuple[Any, ...]) -> Any:
         try:

@@ -64,6 +64,7 @@ def test_xhtml(fetch):
     xhtml = '<?xml version="1.0" encoding="UTF-8"?>\n<html xmlns="http://www.w3.org/1999/xhtml"><title>Ünï</title>'
     for kind in ("application/xhtml+xml", "text/html", None):
         assert fetch(Reply(xhtml, type=kind))["title"] == "Ünï"
+    assert fetch(Reply(f'{xhtml}<script src="x"/><h1>Seen</h1>', type="application/xhtml+xml"))["h1"] == "Seen"
 
 
 @pytest.mark.parametrize(
@@ -126,7 +127,7 @@ def test_a_host_is_slowed_by_errors_and_latency_and_recovers():
     pace = Pace(None, None, loopback=False)
     assert pace._gap() == 0.2
     for _ in range(3):
-        pace.struggled(0, None)
+        pace.struggled(0, 429, None)
     assert pace._gap() > 1
     for _ in range(20):
         pace.answered(0.05)

@@ -136,8 +136,8 @@ def test_proxies_from_the_environment(serve, proxy, monkeypatch):
 
 ACTIONS = """/shop/?add-to-cart=12 /cart/add?id=3 /en/cart/change?line=1 /post.php?post=4&action=trash /?_wpnonce=ab1
     /checkout/cart/add/product/5/ /posts/12/delete /add-to-cart/7 /cart/?remove_item=a1 /delete.php?id=3"""
-READING = """/blog/add-to-cart-buttons /docs/api/cart/add /wiki/Nonce /search?q=nonce /cart /sql-delete.html /help/logout
-    /index.php?action=view /2024/05/17/vote /blog/how-to-log-out /api/delete /?s=add-to-cart /layout /checkout"""
+READING = """/blog/add-to-cart-buttons /docs/api/cart/add /wiki/Nonce /search?q=nonce /sql-delete.html /help/logout
+    /cart /index.php?action=view /2024/05/17/vote /blog/how-to-log-out /api/delete /?s=add-to-cart /layout /checkout"""
 LOGOUTS = "/logout /accounts/logout/ /users/sign_out /wp-login.php?action=logout /logout.php?next=/ /?logout=1"
 
 

@@ -107,11 +107,11 @@ class Client:
             if not worth:
                 pace.answered((visit.response_ms or 0) / 1000)
                 return visit
-            wait = retry_after_seconds(visit.header("retry-after"))
-            if attempt >= min(worth, self._options.retries) or pace.is_hopeless or (wait or 0) > MAX_RETRY_AFTER:
+            wait = pace.struggled(attempt, visit.status, retry_after_seconds(visit.header("retry-after")))
+            if attempt >= min(worth, self._options.retries) or pace.is_hopeless or wait > MAX_RETRY_AFTER:
                 pace.gave_up()
                 return visit
-            await asyncio.sleep(pace.struggled(attempt, wait))
+            await asyncio.sleep(wait)
             attempt += 1
 
     @cached_property

@@ -22,7 +22,13 @@ class Frontier:
         self._unlinked: list[int] = []  # from sitemaps, canonicals and the like
         self._rechecks: list[int] = []
         self.depth: int | None = 0
-        self.found = 0  # URLs queued so far
+        self._queued = 0
+
+    @property
+    def found(self) -> int:
+        """How many URLs within the depth limit have been queued so far."""
+        is_last = self._max_depth is not None and self.depth in (None, self._max_depth)
+        return self._queued - len(self._next) * is_last
 
     def peek(self) -> int | None:
         """The next URL of this level."""
@@ -83,7 +89,7 @@ class Frontier:
     def _admit(self, id: int, exempt: bool = False) -> bool:
         is_inside = exempt or self._urls[id] in self._scope
         self._states[id] = _QUEUED if is_inside else _OUTSIDE
-        self.found += is_inside
+        self._queued += is_inside
         return is_inside
 
     def _grown(self) -> bytearray:

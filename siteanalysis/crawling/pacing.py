@@ -7,7 +7,6 @@ from time import monotonic
 
 POLITE_DELAY, POLITE_CONNECTIONS, LOOPBACK_CONNECTIONS = 0.2, 4, 32
 MAX_RETRY_AFTER = 120  # seconds; a longer wait is not worth holding a notebook for
-_MAX_PENALTY = 20  # times the first penalty
 _HOPELESS = 8  # URLs in a row that failed all their attempts
 
 
@@ -38,13 +37,14 @@ class Pace:
         self._penalty = self._penalty / 2 if self._penalty > self._unit else 0
         self._given_up = 0
 
-    def struggled(self, attempt: int, retry_after: float | None) -> float:
+    def struggled(self, attempt: int, status: int | None, retry_after: float | None) -> float:
         """Note a failure that may pass, and return the seconds before that URL is tried again."""
         if attempt == 0:  # one lastingly broken page says little about its host
-            self._penalty = min(max(2 * self._penalty, self._unit), _MAX_PENALTY * self._unit)
-        if retry_after:
+            most = (20 if status in (429, 503) else 4) * self._unit
+            self._penalty = max(self._penalty, min(max(2 * self._penalty, self._unit), most))
+        if retry_after and retry_after <= MAX_RETRY_AFTER:
             self._paused_until = max(self._paused_until, monotonic() + retry_after)
-        return retry_after or self._unit * 2.0**attempt
+        return retry_after or self._unit * 2.0 ** min(attempt, 7)
 
     def gave_up(self) -> None:
         """Note a URL that failed all its attempts."""

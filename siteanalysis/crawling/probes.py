@@ -5,6 +5,7 @@ from functools import partial
 
 import polars as pl
 
+from siteanalysis import urls
 from siteanalysis.crawling.scope import Scope
 from siteanalysis.crawling.visitor import Visitor, follow
 from siteanalysis.frames import schemas
@@ -18,7 +19,8 @@ _NUMBER = "987654321098"
 async def probe(pages: pl.DataFrame, visitor: Visitor, scope: Scope) -> pl.DataFrame:
     """`schemas.PROBES` for the root, the larger folders and the `?name=value` pages of the site."""
     plan = [(section, url) for section, url in _plan(pages) if scope.is_internal(url) and url in scope]
-    plan = plan[:MAX_PROBES]
+    delay = visitor.client.pace(urls.origin(plan[0][1])).delay if plan else 0
+    plan = plan[: MAX_PROBES if delay < 1 else 4]
     visits = await asyncio.gather(
         *(follow(url, partial(visitor.visit, errors=True), scope.__contains__) for _, url in plan)
     )

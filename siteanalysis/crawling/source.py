@@ -44,7 +44,8 @@ def read_source(source: SourceLike) -> Source:
     given = texts("source", source)
     if not given:
         raise ValueError("the source is empty; give a URL such as 'https://example.com', a folder or a list of URLs")
-    seeds, logins = {}, {}
+    seeds: dict[str, None] = {}
+    logins = {}
     for text in given:
         url, written = _url(text)
         seeds[url] = None

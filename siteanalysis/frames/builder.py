@@ -77,7 +77,7 @@ class Builder:
         }
         self._start_batch()
         for name, frame in batch.items():
-            self._kept_bytes += int(frame.estimated_size()) + 16 * frame.height * frame.dtypes.count(pl.String)
+            self._kept_bytes += int(frame.estimated_size()) + 16 * frame.height * frame.dtypes.count(pl.String())
             parts = self._parts[name]
             if self._scratch and self._kept_bytes > _KEEP_BYTES and name != "pages":
                 path = self._scratch / f"{name}-{len(parts)}.parquet"

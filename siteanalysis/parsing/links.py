@@ -10,6 +10,7 @@ from siteanalysis.parsing.limits import MAX_LINKS, OversizedError
 from siteanalysis.records import MALFORMED, NOFOLLOW, POSITIONS, SEPARATOR, Links
 
 MAX_ANCHOR_LENGTH = 1000
+_MAX_HREF = 2 * urls.MAX_URL_LENGTH  # still too long to request, but a data: URL no longer fills memory
 
 _ROLES = {"navigation": "nav", "banner": "header", "contentinfo": "footer", "complementary": "aside"}
 _CODES = {name: code for code, name in enumerate(POSITIONS)}
@@ -60,7 +61,7 @@ def read_links(
         raise OversizedError(f"{len(nodes):,} links, past the limit of {MAX_LINKS:,} a page")
 
     attributes = [node.attributes for node in nodes]
-    parts = [(each["href"] or "").partition("#") for each in attributes]
+    parts = [(each["href"] or "")[:_MAX_HREF].partition("#") for each in attributes]
     addresses = [part[0] + part[1] for part in parts]
     folder = base.partition("?")[0].rpartition("/")[0] + "/" if urls.is_web(base) else base
     targets: dict[str, int] = {}

@@ -1,5 +1,7 @@
 """The one parse of the crawl: a page's metadata, links and fingerprint."""
 
+import re
+
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 from w3lib.encoding import html_to_unicode
 
@@ -10,6 +12,9 @@ from siteanalysis.parsing.links import find_regions, read_links
 from siteanalysis.parsing.words import count_words, hash_words
 from siteanalysis.records import Outcome, Page, Visit
 
+# Closed in XML, but to an HTML parser they would swallow the rest of the page.
+_SELF_CLOSED = re.compile(rb"<(script|style|title|textarea|iframe|a)(\s[^<>]*)?/>")
+
 
 def read_pages(visits: list[Visit]) -> list[Visit]:
     """The visits with `page` filled in and `body` packed, or with the reason why that could not be done."""
@@ -17,6 +22,8 @@ def read_pages(visits: list[Visit]) -> list[Visit]:
         body, visit.body = visit.body or b"", None
         try:
             html = html_to_unicode(visit.header("content-type"), body)[1].encode()
+            if visit.content_type == "application/xhtml+xml":
+                html = _SELF_CLOSED.sub(rb"<\1\2></\1>", html)
             visit.page = read_page(visit.url, html, visit.headers)
             visit.body = pack(html)
         except OversizedError as error:

@@ -106,7 +106,7 @@ def _sync(file: Any) -> None:
 
 def _describe(path: Path) -> File:
     with path.open("rb") as file:
-        return File(path.stat().st_size, hashlib.file_digest(file, xxh3_64).hexdigest())  # type: ignore[arg-type]
+        return File(path.stat().st_size, hashlib.file_digest(file, xxh3_64).hexdigest())
 
 
 def _damaged(folder: Path, reason: str) -> ValueError:
