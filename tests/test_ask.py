@@ -119,6 +119,12 @@ def test_a_follow_up_is_searched_and_asked_in_context(site):
     assert f"{QUESTION}\n\nYour reply: Within 30 days.\n" in model.prompts[1]
 
 
+def test_a_follow_up_without_a_model_may_refer_back_or_change_the_subject(demo):
+    first = demo.ask("What is the Grower plan?")
+    assert "$29" in demo.ask("How much does it cost?", after=first).text
+    assert "45 days" in demo.ask("Within how many days can I return a device?", after=first).text
+
+
 def test_where_limits_what_the_model_sees(site):
     model = Model("No answer")
     site.ask(QUESTION, model, where=pl.col("url").str.contains("/tent/"))

@@ -56,6 +56,7 @@ def test_every_page_is_read_and_repeats_are_merged(crawl):
 def test_where_chooses_pages_and_nothing_keeps_the_columns(crawl):
     site, model = crawl(shop(3)), Reader()
     one = site.extract(Tent, "Only tents.", model, pl.col("url").str.ends_with("/tent/1"))
+    assert '"required":["name","price","sleeps"]' in model.prompts[0]
     assert one["name"].to_list() == ["Tent 1"] and len(model.prompts) == 1 and "Only tents." in model.prompts[0]
     assert site.extract(Tent, llm=model, where=pl.col("depth") > 9).equals(one.clear())
 

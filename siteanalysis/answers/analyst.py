@@ -1,12 +1,12 @@
 """One site's questions and extractions, from the call to the result."""
 
+import re
 import warnings
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import polars as pl
-from tqdm.auto import tqdm
 
 from siteanalysis import background
 from siteanalysis.answers import prompts, replies, surveys
@@ -21,6 +21,7 @@ from siteanalysis.answers.reading import Part, Reading, Task, check_size
 from siteanalysis.answers.shapes import Schema, checked_schema, items_of, lists_of, to_frame
 from siteanalysis.frames.capture import Capture
 from siteanalysis.frames.content import Content
+from siteanalysis.progress import Progress
 
 if TYPE_CHECKING:
     from siteanalysis.retrieval.retriever import Retriever
@@ -28,6 +29,9 @@ if TYPE_CHECKING:
 QUOTED, SUPPLIED = 5, 12  # passages to search for, without a model and with one
 REMEMBERED = 3  # earlier answers that a follow-up is read against
 NEEDS_MODEL = 'only a language model can fill in a schema; pass one as llm, such as "ollama/llama3.2"'
+_REFERS_BACK = re.compile(
+    r"^\W*(and|but|(what|how) about)\b|\b(its?|this|that|these|those|the[ym]|their|ones?)\b", re.I
+)
 
 T = TypeVar("T")
 
@@ -166,21 +170,23 @@ class Analyst:
         texts = self._content.markdown(chosen["id"]).join(chosen, on="id", maintain_order="left")
         pages = [Part(*row) for row in texts["url", "title", "markdown"].rows() if row[2].strip()]
 
-        with tqdm(desc=f"Reading with {llm}", unit="part", disable=not progress, delay=0.5) as bar:
-
-            def show() -> None:
-                bar.total = reading.total
-                bar.update(reading.done - bar.n)
-
-            _, usage = self._talk(llm, lambda model: reading.run(model, pages, max_calls), show)
-            show()
+        bar = Progress(enabled=progress, unit="pages")
+        try:
+            _, usage = self._talk(
+                llm, lambda model: reading.run(model, pages, max_calls), lambda: bar.update(*reading.progress)
+            )
+        except BaseException:
+            bar.close("")
+            raise
+        bar.close(f"Read {len(pages):,} pages with {llm}: {usage}")
         self.extraction = Extraction(len(pages), reading.failed, usage)
         if self.extraction.shortfall:
             warnings.warn(self.extraction.shortfall, stacklevel=4)
         return reading.results, self.extraction
 
     def _quote(self, question: str, history: list[Answer], k: int, where: pl.Expr | None) -> Answer:
-        quote = self._retriever().quote(_in_context(question, history), k, where)
+        query = _in_context(question, history) if _REFERS_BACK.search(question) else question
+        quote = self._retriever().quote(query, k, where)
         if not quote.found:
             return replies.no_answer(question, quote.sources)
         return Answer(question=question, text=quote.text, found=True, sources=quote.sources)
@@ -246,4 +252,10 @@ def _history(answer: Answer | None) -> list[Answer]:
 
 
 def _in_context(question: str, history: list[Answer]) -> str:
-    return " ".join([*(answer.question for answer in history), question])
+    """The question after the earlier ones, back to the latest that stands alone."""
+    questions = [question]
+    for answer in reversed(history):
+        questions.insert(0, answer.question)
+        if not _REFERS_BACK.search(answer.question):
+            break
+    return " ".join(questions)

@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -13,7 +14,7 @@ from semantic_text_splitter import MarkdownSplitter
 from siteanalysis.answers.conversation import Conversation, CutShort
 from siteanalysis.answers.memory import Memory
 from siteanalysis.answers.prompts import Prompt, fenced, tokens
-from siteanalysis.answers.shapes import Schema
+from siteanalysis.answers.shapes import Schema, json_schema
 
 LONGEST_PART = 6000  # tokens; models with larger windows start to skip items in longer texts
 SHORTEST_PART = 150
@@ -45,21 +46,21 @@ class Reading:
 
     task: Task
     memory: Memory
-    total: int = 0  # parts to send
-    done: int = 0
+    progress: tuple[int, int] = 0, 0  # pages done, and pages in all
     results: list[tuple[Any, str]] = field(default_factory=list)  # each reply with its URL, in the order of the pages
     failures: dict[str, Exception] = field(default_factory=dict)  # by URL
 
     def __post_init__(self) -> None:
-        self._blank = Prompt(self.task.system, (), self.task.schema.model_json_schema() if self.task.schema else None)
+        self._blank = Prompt(self.task.system, (), json_schema(self.task.schema) if self.task.schema else None)
 
     async def run(self, model: Conversation, pages: list[Part], max_calls: int | None) -> None:
         """Read the pages. Raises if the job is too large, if no call can succeed, or if none did."""
         parts = [part for page in pages for part in self._parts(model, page)]
         outcomes: list[list[Any] | Exception | None] = [self._recall(part) for part in parts]
         waiting = [place for place, outcome in enumerate(outcomes) if outcome is None]
-        self.total = len(waiting)
-        check_size(self.total, max_calls, lambda: sum(tokens(self.prompt(parts[place]).text) for place in waiting))
+        left = Counter(parts[place].url for place in waiting)
+        self.progress = len(pages) - len(left), len(pages)
+        check_size(len(waiting), max_calls, lambda: sum(tokens(self.prompt(parts[place]).text) for place in waiting))
 
         async def work(places: Iterator[int]) -> None:
             for place in places:
@@ -69,7 +70,8 @@ class Reading:
                     if isinstance(error, PermissionError | ConnectionError) or type(error) is LookupError:
                         raise  # the key, the server or the model is at fault, so every other page would fail too
                     outcomes[place] = error
-                self.done += 1
+                left[parts[place].url] -= 1
+                self.progress = self.progress[0] + (not left[parts[place].url]), len(pages)
 
         queue = iter(waiting)
         workers = [asyncio.create_task(work(queue)) for _ in range(model.llm.concurrency)]

@@ -13,7 +13,7 @@ from siteanalysis.answers.citations import Relay, renumber, unmarked
 from siteanalysis.answers.conversation import Conversation
 from siteanalysis.answers.merging import is_blank
 from siteanalysis.answers.prompts import Prompt, fenced, is_refusal, tokens
-from siteanalysis.answers.shapes import Schema, answer_of
+from siteanalysis.answers.shapes import Schema, answer_of, json_schema
 
 SHARE = 0.75  # of the model's window is for passages, and the rest for the reply
 
@@ -38,7 +38,7 @@ async def fill(
 ) -> Answer:
     """An answer as an instance of the schema."""
     shape = answer_of(schema)
-    blank = replace(_prompt(prompts.FILL, question, history), schema=shape.model_json_schema())
+    blank = replace(_prompt(prompts.FILL, question, history), schema=json_schema(shape))
     prompt, supplied = with_passages(model, blank, passages)
     reply: Any
     reply, _ = await model.fill(

@@ -10,6 +10,7 @@ from typing import Annotated, Any, Literal, TypeAlias, Union, get_args, get_orig
 
 import polars as pl
 from pydantic import AnyUrl, BaseModel, Field, create_model, model_validator
+from pydantic.json_schema import GenerateJsonSchema
 from pydantic_core import to_jsonable_python
 
 Schema: TypeAlias = type[BaseModel]
@@ -31,6 +32,21 @@ def checked_schema(schema: Any) -> Schema:
     if not is_schema(schema):
         raise TypeError(f"schema must be a subclass of pydantic.BaseModel, not {schema!r}")
     return schema  # type: ignore[no-any-return]
+
+
+class _NothingSkipped(GenerateJsonSchema):
+    def field_is_required(self, field: Any, total: bool) -> bool:
+        return field["schema"].get("default", ...) is None or super().field_is_required(field, total)
+
+    def default_schema(self, schema: Any) -> dict[str, Any]:
+        return {
+            key: value for key, value in super().default_schema(schema).items() if (key, value) != ("default", None)
+        }
+
+
+def json_schema(schema: Schema) -> dict[str, Any]:
+    """The schema as a model sees it. Optional fields must be given, if only as null, or small models skip them."""
+    return schema.model_json_schema(schema_generator=_NothingSkipped)
 
 
 def is_schema(annotation: Any) -> bool:

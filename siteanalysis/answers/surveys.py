@@ -15,7 +15,7 @@ from siteanalysis.answers.citations import unmarked
 from siteanalysis.answers.conversation import Conversation
 from siteanalysis.answers.merging import combine, is_blank, merge
 from siteanalysis.answers.prompts import Prompt, is_refusal
-from siteanalysis.answers.shapes import Schema, bare, element, holds_list, is_schema
+from siteanalysis.answers.shapes import Schema, bare, element, holds_list, is_schema, json_schema
 
 _EVERYTHING = re.compile(r"\b(all|every|everything|each|entire|whole)\b", re.I)
 _POINTED = re.compile(r"\W*(how(?! many| much)|why|when|where|can|could|do|does|did|is|are|should|will)\b", re.I)
@@ -82,7 +82,7 @@ async def complete(
     shape = create_model(schema.__name__, **others)
     sizes = json.dumps({name: len(value) for name, value in lists.items() if isinstance(value, list)})
     task = f"Task: {question}\nThese lists are already made, with this many items: {sizes}. Give the other fields."
-    prompt, _ = replies.with_passages(model, Prompt(prompts.COMPLETE, (task,), shape.model_json_schema()), passages)
+    prompt, _ = replies.with_passages(model, Prompt(prompts.COMPLETE, (task,), json_schema(shape)), passages)
     return (await model.fill(prompt, lambda text: build(dict(shape.model_validate_json(text)) | known)))[0]
 
 
