@@ -74,8 +74,8 @@ PRODUCT = '{"@context": "https://schema.org", "@type": "Product", "name": "Tent"
 # fmt: off
 CASES = [
     Case("server_error", {"/a": Reply("Oops", 500)}, {"/a": Reply("Slow down", 429)}, "Answers 500. Linked from"),
-    Case("unreachable", {"/a": lambda request: ...}, {"/a": Reply("{}", type="application/json")}, "No answer"),
-    Case("client_error", {"/": Reply("Gone", 410)}, a("/gone"), "answers 410", path="/"),
+    Case("unreachable", {"/a": lambda request: ...}, {"/a": Reply("{}", type="application/json")}, "Fails: "),
+    Case("client_error", {"/": Reply("Gone", 410)}, a("/gone"), "Answers 410", path="/"),
     Case("soft_404", {"/a": MISSING}, a(title="Fixing 404 errors", h1="Fixing 404 errors"), "missing page"),
     Case("slow_response", {"/a": late}, {}, " ms"),
     Case("page_too_large", a(body=f"<!-- {'x' * 2_100_000} -->"), {"/a": Reply(b"x" * 2_100_000, type="video/mp4")},
@@ -97,8 +97,8 @@ CASES = [
     Case("broken_fragment", a("/b#gone"), a("/b#here", "/b#top", "/b#") | b(body='<p id="here">'), "no #gone"),
     Case("broken_external_link", {"/a": filled(doc("a", "OTHER/gone"))},
          {"/a": filled(doc("a", "OTHER/", "OTHER/busy"))}, "404", options={"check_external": True}),
-    Case("link_to_redirect", a("/c") | {"/c": redirect("/b")}, {"/": redirect("/c")} | c("/a", footer=None) | a(footer=None),
-         "moved to"),
+    Case("link_to_redirect", a("/c") | {"/c": redirect("/b")},
+         a("/go") | {"/go": lambda request: redirect(request.server.other)}, "moved to"),
     Case("nofollow_link", a(body=link("/b", rel="nofollow")), a(body=link("/cart", rel="nofollow")), "is nofollow"),
     Case("empty_anchor", a(body=link("/b", '<i class="icon"></i>')),
          a(body=link("/b", '<img src="/i.png" alt="More">') + '<a id="x" href="#x"></a>'), "has no text"),
@@ -106,7 +106,7 @@ CASES = [
 
     Case("orphan_page", sitemap(*LISTED, "/c") | c(), sitemap(*LISTED, "/c") | c() | a("/c"), "No path", path="/c"),
     Case("deep_page", chain_of_pages(5), chain_of_pages(4), "5 clicks", path="/5"),
-    Case("dead_end", a(footer=None), a(footer=link("/elsewhere", rel="nofollow")), "No link"),
+    Case("dead_end", a(footer=None), a(head=robots("nofollow")), "No followable link"),
     Case("crawl_trap", a("/events/2025/01") | MONTHS, a("/2024/05/17/post") | {"/2024/05/17/post": doc("post")},
          "calendar trap", path="/events/"),
 
@@ -120,7 +120,8 @@ CASES = [
     Case("description_duplicate", a(description="One pitch " * 5) | b(description="One pitch " * 5),
          a(description="One pitch " * 5, head=PAIR) | b(description="One pitch " * 5, head=PAIR), "is also that of"),
     Case("description_too_long", a(description="x" * 171), a(description="x" * 170), "171 characters"),
-    Case("description_too_short", a(description="A page."), a(description="山のそばの小さな宿で静かな休日を過ごす。"), "A page."),
+    Case("description_too_short", a(description="A page."),
+         a(description="山のそばの小さな宿で静かな休日を過ごす。"), "A page."),
     Case("description_multiple", a(head='<meta name="description" content="Again">'),
          a(head='<meta property="og:description" content="Again">'), "2 meta"),
     Case("h1_missing", a(h1=None), a(h1='<img src="/logo.png" alt="Our name">'), "No <h1>"),
@@ -148,7 +149,8 @@ CASES = [
          a(head='<script src="/s.js"></script>') | {"/s.js": text("1", "text/javascript")}, "script", options=ASSETS),
 
     Case("canonical_invalid", a(head=canonical("file:///build/a.html")), a(head=canonical("a")), "file:///build"),
-    Case("canonical_broken", a(head=canonical("/gone")), a(head=canonical("/c")) | {"/c": Reply("", 429)}, "answers 404"),
+    Case("canonical_broken", a(head=canonical("/gone")), a(head=canonical("/c")) | {"/c": Reply("", 429)},
+         "answers 404"),
     Case("canonical_redirect", a(head=canonical("/a/")) | {"/a/": redirect("/a")}, a(head=canonical("/b")),
          "redirects to"),
     Case("canonical_not_indexable", a(head=canonical("/c")) | c(head=canonical("/b")),
@@ -188,8 +190,8 @@ CASES = [
          sitemap(*LISTED) | a("/a?page=2") | {"/a?page=2": doc("2")}, "in no sitemap"),
     Case("sitemap_offsite", sitemap(*LISTED, "https://example.com/a"), sitemap("https://example.com/a"),
          "not on this site"),
-    Case("sitemap_lastmod_invalid", sitemap("/a", lastmod="31/01/2025"), sitemap("/a", lastmod="2025-01-31T09:30+01:00"),
-         "31/01/2025", also={"not_in_sitemap"}),
+    Case("sitemap_lastmod_invalid", sitemap("/a", lastmod="31/01/2025"),
+         sitemap("/a", lastmod="2025-01-31T09:30+01:00"), "31/01/2025", also={"not_in_sitemap"}),
     Case("sitemap_unreadable", {"/robots.txt": text("Sitemap: ORIGIN/map.xml")}, {"/sitemap.xml": None}, "/map.xml",
          path="/"),
 

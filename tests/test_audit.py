@@ -4,7 +4,7 @@ import pickle
 
 import polars as pl
 import pytest
-from audited import canonical, clean, disallow, doc, link, many, prose, robots, sitemap
+from audited import alternates, canonical, clean, disallow, doc, link, many, prose, robots, sitemap
 from serving import Reply, redirect
 
 import siteanalysis as sa
@@ -82,6 +82,64 @@ def test_a_fault_of_most_pages_is_one_finding_though_its_evidence_differs(crawl)
 def test_a_few_pages_with_the_same_slip_are_each_a_finding(crawl):
     site = crawl(many(12) | {f"/{n}": doc(f"item {n}", description=None) for n in (1, 2, 3)})
     assert found(site) == [("description_missing", f"/{n}", 1) for n in (1, 2, 3)]
+
+
+def test_a_linked_logo_without_alt_is_one_finding(crawl):
+    site = crawl(many(4, footer=link("/", '<img src="/logo.png">')))
+    assert found(site) == [("image_alt_missing", "/", 4)]
+
+
+def test_titles_made_too_long_by_the_name_of_the_site_are_one_finding(crawl):
+    titles = {f"/{n}": f"{prose(n, 8)} | A company with a long name" for n in (1, 2, 3)}
+    site = crawl(many(12) | {path: doc(path, title=title) for path, title in titles.items()})
+    assert found(site) == [("title_too_long", "/1", 3)]
+    assert 'fits without "| A company with a long name"' in site.audit()["detail"][0]
+
+
+def test_the_links_into_a_missing_folder_are_one_finding(crawl):
+    routes = {
+        "/a": doc("a", "/gone", *[f"/old/{n}" for n in range(6)]),
+        "/b": doc("b", *[f"/old/b{n}" for n in range(6)]),
+    }
+    site = crawl(clean() | routes)
+    assert found(site) == [("broken_link", "/a", 2), ("broken_link", "/a", 1)]
+    assert "/old/ works. 12 such cases on 2 pages" in site.audit()["detail"][0]
+    assert site.audit(per_page=True).filter(finding=1)["target"].n_unique() == 12
+
+
+def test_many_faults_of_a_kind_on_one_page_are_one_finding(crawl):
+    site = crawl(clean() | {"/a": doc("a", body="".join(f'<img src="/{n}.png">' for n in range(10)))})
+    assert found(site) == [("image_alt_missing", "/a", 1)]
+    assert "10 such cases on this page" in site.audit()["detail"][0]
+    assert site.audit(per_page=True).height == 10
+
+
+def test_a_heading_of_the_template_is_one_finding(crawl):
+    site = crawl(
+        many(25) | {f"/{n}": doc(f"item {n}", body=f"<h1>Our shop</h1><h3>Part {n}</h3>") for n in range(1, 11)}
+    )
+    assert found(site) == [("h1_multiple", "/1", 10), ("heading_skip", "/1", 10)]
+
+
+def test_a_table_of_contents_is_not_thin(crawl):
+    paths = [f"/{n}" for n in range(1, 6)]
+    contents = "".join(f"<li>{link(path, 'Part')}</li>" for path in paths)
+    assert found(crawl(many(6) | {"/": doc("home", text=None, body=f"<ul>{contents}</ul>")})) == []
+
+
+def test_an_alternate_named_by_an_old_url_is_one_finding(crawl):
+    routes = {"/a": doc("a", head=alternates(en="/a", de="/b")), "/b": doc("b", head=alternates(en="/old", de="/b"))}
+    assert found(crawl(clean() | routes | {"/old": redirect("/a")})) == [("hreflang_broken", "/b", 1)]
+
+
+def test_a_redirect_to_a_dead_page_of_another_site_is_a_broken_link(crawl, serve):
+    other = serve({})
+    routes = clean() | {"/a": doc("a", "/go"), "/go": redirect(f"{other.origin}/gone")}
+    assert found(crawl(routes, check_external=True, allow_hosts=[other.host])) == [("broken_external_link", "/a", 1)]
+
+
+def test_a_redirect_to_no_url_fails(crawl):
+    assert found(crawl(clean() | {"/a": redirect("http://[host")})) == [("unreachable", "/a", 1)]
 
 
 def test_a_file_canonical_on_every_page_is_one_finding_and_other_checks_still_work(crawl):
@@ -266,3 +324,9 @@ def test_a_wrong_check_is_named(demo, checks, error, message):
 def test_a_wrong_severity_is_named():
     with pytest.raises(ValueError, match="'fatal'; use one of error, warning, notice"):
         sa.Check("mine", pl.lit(True), severity="fatal")
+
+
+def test_your_check_replaces_a_built_in_one_of_its_name_but_not_another_of_yours(demo):
+    deep = sa.Check("deep_page", pl.col("depth") > 99)
+    assert found(demo, ["structure", deep]) == [row for row in found(demo, "structure") if row[0] != "deep_page"]
+    assert demo.audit_summary([pl.col("depth") == 0, pl.col("depth") == 5]).height == 2

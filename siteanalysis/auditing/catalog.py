@@ -56,9 +56,11 @@ def describe(chosen: Iterable[Check]) -> pl.DataFrame:
 
 
 def choose(selection: Choice | Iterable[Choice]) -> tuple[Check, ...]:
-    """The checks that a `checks` argument stands for. Of two with one name, the later counts."""
+    """The checks that a `checks` argument stands for. One of the user's replaces a built-in one of its name."""
     choices = [selection] if isinstance(selection, str) or not isinstance(selection, Iterable) else selection
-    return tuple({check.name: check for choice in choices for check in _expand(choice)}.values())
+    chosen = dict.fromkeys(check for choice in choices for check in _expand(choice))
+    own = {check.name for check in chosen if not isinstance(check, Rule)}
+    return tuple(check for check in chosen if not (isinstance(check, Rule) and check.name in own))
 
 
 def _expand(choice: Choice) -> list[Check]:

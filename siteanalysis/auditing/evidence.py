@@ -89,9 +89,13 @@ class Evidence:
         """Run a plan. Streaming keeps a large crawl's links out of memory, but doubles a small crawl's time."""
         return rows.lazy().collect(engine="streaming" if self.capture.pages.height > _LARGE else "in-memory")
 
-    def of_page(self, column: str, ids: str = "id") -> pl.Expr:
+    def of_page(self, column: str, ids: str | pl.Expr = "id") -> pl.Expr:
         """A column of `pages`, for a column of URL ids. Null where the URL was not crawled."""
-        return pl.lit(self._by_id(column)).gather(pl.col(ids))
+        return pl.lit(self._by_id(column)).gather(pl.col(ids) if isinstance(ids, str) else ids)
+
+    def landing(self, ids: str) -> pl.Expr:
+        """The ids of the pages that URLs stand for, whether they redirect there or are another spelling."""
+        return self.of_page("original", self.of_page("final_id", ids))
 
     def ids(self, where: pl.Expr) -> pl.Series:
         """The ids of the pages that an expression keeps."""

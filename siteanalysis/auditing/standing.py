@@ -6,7 +6,7 @@ from siteanalysis.auditing.spelling import ORIGIN, is_local, spelling
 from siteanalysis.frames.capture import Capture
 from siteanalysis.graph.analysis import Analysis
 from siteanalysis.graph.terms import PAGINATION
-from siteanalysis.records import BLOCKED, WORKING, Outcome
+from siteanalysis.records import WORKING, Outcome
 
 FAILED = (Outcome.FETCHED_ERROR, Outcome.NETWORK_ERROR, Outcome.REDIRECT_LOOP, Outcome.REDIRECT_LIMIT)
 
@@ -14,11 +14,12 @@ url, outcome, canonical = pl.col("url"), pl.col("crawl_status"), pl.col("canonic
 
 
 def standing(capture: Capture, analysis: Analysis) -> pl.DataFrame:
-    """`capture.pages` with these further columns, none of them null unless it is text.
+    """`capture.pages` with these further columns, whose flags are never null.
 
     - `path`: with the query. `local`: on a private host. `paginated`: a later page of a list.
     - `failed`: an error status, no answer or a loop. `dead`: 4xx, at the end of any redirects.
       `arrives`: works, at the end of any redirects. A block is none of these.
+      `final_id`: the id of that end; null if it was not crawled.
     - `soft_404` with its `signals`, and `trap`.
     - `html`: a page that answered 200, and is neither of those nor a meta refresh.
     - `original`: the page's own id, or that of the page of which it is only another spelling.
@@ -35,7 +36,7 @@ def standing(capture: Capture, analysis: Analysis) -> pl.DataFrame:
     )
     local = [origin for origin in pages["origin"].drop_nulls().unique() if is_local(origin)]
     soft = analysis.soft404s.lazy().select("id", signals=pl.col("signals").list.join("; "))
-    ends = pages.lazy().select(final_url="url", final_outcome=outcome)
+    ends = pages.lazy().select(final_url="url", final_id="id", final_outcome=outcome)
     ended = pl.col("final_outcome")
     marked = (
         pages.lazy()
@@ -45,8 +46,8 @@ def standing(capture: Capture, analysis: Analysis) -> pl.DataFrame:
             local=pl.col("origin").is_in(local),
             paginated=pl.col("path").str.contains(PAGINATION),
             failed=outcome.is_in(FAILED),
-            dead=(ended == Outcome.FETCHED_ERROR) & (pl.col("final_status") < 500),
-            arrives=(outcome.is_in(WORKING) & ~ended.is_in(FAILED + BLOCKED).fill_null(False)),
+            dead=(ended == Outcome.FETCHED_ERROR) & pl.col("final_status").is_between(400, 499),
+            arrives=outcome.is_in(WORKING) & ended.is_in(WORKING),
             soft_404=pl.col("signals").is_not_null(),
             trap=pl.col("trap_type").is_not_null(),
             html=pl.col("word_count").is_not_null() & outcome.is_in(WORKING) & pl.col("redirect_to").is_null(),
@@ -104,9 +105,10 @@ def _mirrors(pages: pl.DataFrame, capture: Capture) -> pl.DataFrame:
 def _originals(pages: pl.DataFrame) -> pl.DataFrame:
     alike = pages.lazy().filter("html", pl.col("word_count") > 0).filter(pl.col("content_hash").is_duplicated())
     named = pl.when(pl.col("indexable") | pl.col("offsite")).then(url).otherwise(pl.coalesce(canonical, url))
+    merits = [pl.col("indexable"), url.str.starts_with("https"), pl.col("depth").eq_missing(0), pl.col("in_sitemap")]
     originals = (
         alike.with_columns(address=spelling(named))
-        .sort(~pl.col("indexable"), pl.col("depth").fill_null(1) > 0, ~pl.col("in_sitemap"), url.str.len_bytes(), "id")
+        .sort(*merits, url.str.len_bytes(), "id", descending=[*[True] * len(merits), False, False])
         .select("id", original=pl.col("id").first().over("content_hash", "title", "address"))
     )
     joined = pages.join(originals.collect(), on="id", how="left", maintain_order="left")

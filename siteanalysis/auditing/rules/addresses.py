@@ -20,6 +20,8 @@ path = pl.col("path")
 def duplicate_url(seen: Evidence) -> pl.LazyFrame:
     aliases = seen.pages.filter("indexable", pl.col("original") != pl.col("id"))
     rows = aliases.with_columns(seen.capture.url_of("original"))
+    # An http twin is reported as not_https.
+    rows = rows.filter(pl.col("url").str.head(5) == pl.col("original").str.head(5))
     return hits(rows, "The same page as {original}.", target="original", cause=pl.lit("spelling"))
 
 

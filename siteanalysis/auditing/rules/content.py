@@ -68,7 +68,13 @@ def empty_page(seen: Evidence) -> pl.LazyFrame:
 
 @rule("warning", "Filler text was published.", "Replace it with the real text.")
 def placeholder_text(seen: Evidence) -> pl.LazyFrame:
-    rows = seen.content.text.lazy().filter(pl.col("text").str.contains(_FILLER, literal=True))
+    text = pl.col("text")
+    # In quotes it is an example.
+    rows = (
+        seen.content.text.lazy()
+        .filter(text.str.contains(_FILLER, literal=True))
+        .filter(~text.str.contains(f"[\"'“]{_FILLER}"))
+    )
     return hits(seen.on_indexable(rows), f'The text has "{_FILLER}…".')
 
 

@@ -13,7 +13,7 @@ forbidden = pl.col("crawl_status") == Outcome.ROBOTS
 
 @rule(
     "error",
-    "The start page, or the whole site, is closed to search engines.",
+    "The start page, or the whole site, is closed to crawlers.",
     "Remove the noindex or the Disallow rule, which is often left over from staging.",
 )
 def site_not_indexable(seen: Evidence) -> pl.LazyFrame:

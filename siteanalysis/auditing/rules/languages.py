@@ -8,10 +8,10 @@ from siteanalysis.auditing.standing import answer
 
 rule = category("languages")
 
-# ISO 639-1
+# ISO 639-1, and iw, the former code of Hebrew that search engines still use
 _LANGUAGES = """
     aa ab ae af ak am an ar as av ay az ba be bg bh bi bm bn bo br bs ca ce ch co cr cs cu cv cy da de dv dz ee el
-    en eo es et eu fa ff fi fj fo fr fy ga gd gl gn gu gv ha he hi ho hr ht hu hy hz ia id ie ig ii ik io is it iu
+    en eo es et eu fa ff fi fj fo fr fy ga gd gl gn gu gv ha he hi ho hr ht hu hy hz ia id ie ig ii ik io is it iu iw
     ja jv ka kg ki kj kk kl km kn ko kr ks ku kv kw ky la lb lg li ln lo lt lu lv mg mh mi mk ml mn mr ms mt my na
     nb nd ne ng nl nn no nr nv ny oc oj om or os pa pi pl ps pt qu rm rn ro ru rw sa sc sd se sg si sk sl sm sn so
     sq sr ss st su sv sw ta te tg th ti tk tl tn to tr ts tt tw ty ug uk ur uz ve vi vo wa wo xh yi yo za zh zu
@@ -72,7 +72,7 @@ def hreflang_invalid(seen: Evidence) -> pl.LazyFrame:
         seen.scan("hreflang").select(code.unique()).filter(~_is_code(code), code.str.to_lowercase() != "x-default")
     )
     rows = _alternates(seen).join(unknown, on="hreflang")
-    return hits(rows, 'hreflang="{hreflang}", for {href}, is no language code.', target="href", cause=code)
+    return hits(rows, 'hreflang="{hreflang}", for {href}, is not a known code.', target="href", cause=code)
 
 
 @rule(
@@ -97,7 +97,7 @@ def hreflang_broken(seen: Evidence) -> pl.LazyFrame:
     "List the same versions on every one of them.",
 )
 def hreflang_no_return(seen: Evidence) -> pl.LazyFrame:
-    back = seen.scan("hreflang").select(id=seen.of_page("original", "target"), target="id")
+    back = seen.scan("hreflang").select(id=seen.landing("target"), target="id")
     others = _alternates(seen).filter("to_audited", pl.col("id") != pl.col("target"))
     rows = others.join(back, on=["id", "target"], how="anti")
     return hits(rows, "The {hreflang} version, {href}, does not name this page in return.", target="href")
@@ -105,14 +105,8 @@ def hreflang_no_return(seen: Evidence) -> pl.LazyFrame:
 
 @rule("notice", "A set of versions is incomplete without the page itself.", "Add an hreflang for the page's own URL.")
 def hreflang_no_self(seen: Evidence) -> pl.LazyFrame:
-    itself = (seen.of_page("original", "target") == pl.col("id")) | (
-        pl.col("to_final_url") == seen.capture.url_of("id")
-    )
-    sets = (
-        _alternates(seen)
-        .group_by("id")
-        .agg(itself=itself.any(), codes=pl.col("hreflang").sort().head(8).str.join(", "))
-    )
+    links = _alternates(seen).with_columns(itself=seen.landing("target") == pl.col("id"))
+    sets = links.group_by("id").agg(pl.col("itself").any(), codes=pl.col("hreflang").sort().head(8).str.join(", "))
     rows = sets.filter(~pl.col("itself")).join(seen.indexable.filter(~pl.col("mirror")), on="id", how="semi")
     return hits(rows, "Names versions for {codes}, but not itself.")
 

@@ -8,7 +8,7 @@ from siteanalysis.auditing.spelling import ORIGIN
 
 rule = category("links")
 
-_LOST = 10  # dead URLs
+_LOST = 10  # missing URLs in a folder, or ids on a page, that have one cause
 # Every spelling is listed, because comparing millions of anchors is far cheaper than rewriting them.
 _VAGUE = [
     spell(words) + end
@@ -62,12 +62,15 @@ def malformed_link(seen: Evidence) -> pl.LazyFrame:
 )
 def broken_fragment(seen: Evidence) -> pl.LazyFrame:
     detail = pl.format("{} leads to {to_url}, which has no #{fragment}.", link)
-    return hits(seen.broken(kind == "missing_fragment"), detail, target=pl.format("{to_url}#{fragment}"))
+    target = pl.format("{to_url}#{fragment}")
+    # A page that lacks many of the ids asked for was rewritten or split.
+    cause = pl.when(pl.col("fragment").n_unique().over("target") >= _LOST).then("to_url").otherwise(target)
+    return hits(seen.broken(kind == "missing_fragment"), detail, target=target, cause=cause)
 
 
 @rule("warning", "The other site no longer has the page. Needs check_external.", "Replace the link, or remove it.")
 def broken_external_link(seen: Evidence) -> pl.LazyFrame:
-    uncrawled = seen.of_page("dead", "target").is_null()
+    uncrawled = seen.of_page("final_id", "target").is_null()
     return hits(seen.broken(uncrawled, ~kind.is_in(["malformed", "missing_fragment"])), failure, target="to_url")
 
 

@@ -11,6 +11,7 @@ titles, descriptions, headings = category("titles"), category("descriptions"), c
 TITLE_WIDTH = 70
 DESCRIPTION_WIDTH = 170
 DESCRIPTION_MINIMUM = 30
+_HABIT = 10  # pages with the same slip in their headings, which then comes from a template
 _ENDING = r"( [|—–·•»] [^|—–·•»]+| - [^-|—–·•»]+| \([^()]+\))$"
 _PLACEHOLDER = (
     r"(?i)^(untitled( document| page)?|no title|<no title>|title|page title|document|new page|home|home ?page"
@@ -136,12 +137,22 @@ def h1_missing(seen: Evidence) -> pl.LazyFrame:
 
 @headings("notice", "Several <h1>s blur the page's subject.", "Keep one <h1>, and make the others <h2>.")
 def h1_multiple(seen: Evidence) -> pl.LazyFrame:
-    named = seen.on_indexable(seen.content.headings).filter(pl.col("level") == 1, pl.col("text") != "")
+    text = pl.col("text")
+    named = seen.on_indexable(seen.content.headings).filter(pl.col("level") == 1, text != "")
     # One heading written twice, for phones and for desktops, shows once.
-    texts = pl.col("texts")
-    rows = named.group_by("id").agg(texts=pl.col("text").unique(maintain_order=True)).filter(texts.list.len() > 1)
-    detail = pl.format('{} <h1>s, starting with "{}".', texts.list.len(), texts.list.head(2).list.join('" and "'))
-    return hits(rows, detail)
+    named = named.filter(pl.struct("id", text).is_first_distinct()).filter(pl.col("id").is_duplicated())
+    # One that many pages have is the template's, such as the site's name.
+    count = pl.col("count")
+    rows = (
+        named.with_columns(count=pl.len().over(text))
+        .group_by("id")
+        .agg(
+            pl.len(),
+            first=text.head(2).str.join('" and "'),
+            usual=text.filter(count == count.max(), count >= _HABIT).first(),
+        )
+    )
+    return hits(rows, '{len} <h1>s, starting with "{first}".', cause="usual")
 
 
 @headings(
@@ -154,4 +165,5 @@ def heading_skip(seen: Evidence) -> pl.LazyFrame:
     outline = seen.content.headings.lazy().with_columns(above=level.shift())
     skips = outline.filter(page == page.shift(), level > pl.col("above") + 1).filter(page.is_first_distinct())
     detail = pl.format('<h{above}> is followed by <h{level}> "{}".', pl.col("text").str.head(80))
-    return hits(seen.on_indexable(skips), detail)
+    habit = pl.when(pl.len().over("above", "level") >= _HABIT).then(pl.format("{above} {level}"))
+    return hits(seen.on_indexable(skips), detail, cause=habit)

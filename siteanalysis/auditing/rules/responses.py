@@ -4,7 +4,6 @@ import polars as pl
 
 from siteanalysis.auditing.check import category, hits
 from siteanalysis.auditing.evidence import Evidence
-from siteanalysis.auditing.standing import answer
 from siteanalysis.records import Outcome
 
 rule = category("responses")
@@ -21,34 +20,30 @@ def server_error(seen: Evidence) -> pl.LazyFrame:
     return hits(seen.with_referrers(pl.col("failed") & (status >= 500)), "Answers {status}.{referrers}")
 
 
-@rule("error", "The URL gives no complete answer.", "Check the host name, the server and its timeouts.")
+@rule("error", "The URL gives no answer that a browser can use.", "Check the host name, the server and its timeouts.")
 def unreachable(seen: Evidence) -> pl.LazyFrame:
     silent = (outcome == Outcome.NETWORK_ERROR) & pl.col("security_error").is_null()
-    return hits(seen.with_referrers(silent), "No answer: {error}.{referrers}")
+    garbled = (outcome == Outcome.FETCHED_ERROR) & (status < 400)
+    return hits(seen.with_referrers(silent | garbled), "Fails: {error}.{referrers}")
 
 
 @rule(
     "error",
-    "A URL that you gave, or that only a redirect leads to, answers 4xx.",
+    "A URL that no checked link, tag or sitemap names, such as one that you gave, answers 4xx.",
     "Restore the page, or redirect to its replacement.",
 )
 def client_error(seen: Evidence) -> pl.LazyFrame:
-    # A dead URL that a link, sitemap or tag names is reported where it is named, which is where it is mended.
-    named = pl.concat(
-        [
-            seen.scan("links")
-            .select("target")
-            .filter(pl.col("target").is_in(seen.ids(pl.col("dead")).implode()))
-            .unique(),
-            seen.scan("sitemap").select(target="id"),
-            seen.scan("hreflang").select("target"),
-            seen.canonicals.select(target="to_id"),
-        ]
-    )
-    dead = seen.pages.filter(pl.col("dead"))
-    explained = dead.join(named, left_on="id", right_on="target", how="semi")
-    rows = dead.filter(pl.col("redirect_to").is_null()).join(explained, on="final_url", how="anti")
-    return hits(rows, pl.format("The URL {}.", answer()))
+    # A dead URL that is named somewhere is reported there, which is where it is mended.
+    dead = pl.col("dead")
+    named = [
+        seen.links_to(seen.ids(dead)).select("target").unique(),
+        seen.scan("sitemap").select(target="id"),
+        seen.on_indexable(seen.scan("hreflang")).select("target"),
+        seen.canonicals.select(target="to_id"),
+    ]
+    explained = pl.concat(named).select(id=seen.of_page("final_id", "target"))
+    rows = seen.with_referrers(dead & (status >= 400)).join(explained, on="id", how="anti")
+    return hits(rows, "Answers {status}.{referrers}")
 
 
 @rule(

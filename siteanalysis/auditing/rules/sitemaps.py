@@ -1,5 +1,7 @@
 """Sitemaps that list what they should not, or leave out what they should list."""
 
+import re
+
 import polars as pl
 
 from siteanalysis.auditing.check import category, hits
@@ -43,12 +45,11 @@ def sitemap_not_indexable(seen: Evidence) -> pl.LazyFrame:
 def not_in_sitemap(seen: Evidence) -> pl.LazyFrame:
     # Only a sitemap that was read to its end shows what it lacks.
     whole = not seen.capture.pages["in_sitemap"].has_nulls()
-    listed = seen.pages.filter("in_sitemap").select(id="original", final_url="final_url")
+    listed = seen.pages.filter("in_sitemap").select(id=seen.landing("id"))
     # A sitemap is not expected to list each filter and page of a list.
     plain = ~pl.col("paginated") & ~pl.col("path").str.contains("?", literal=True)
     rows = seen.pages.filter(pl.col("in_sitemap").any() & whole, "audited", plain)
-    rows = rows.join(listed, on="id", how="anti").join(listed, on="final_url", how="anti")
-    return hits(rows, "Indexable, but in no sitemap.")
+    return hits(rows.join(listed, on="id", how="anti"), "Indexable, but in no sitemap.")
 
 
 @rule("warning", "Search engines ignore sitemap entries for another host.", "List the site's own URLs.")
@@ -71,5 +72,5 @@ def sitemap_unreadable(seen: Evidence) -> pl.LazyFrame:
     skipped = [note for note in seen.stats.notes if note.startswith("The sitemap ") and " was skipped: " in note]
     # A server that has a page for every URL has one for /sitemap.xml too, though nobody calls that a sitemap.
     if 200 in seen.scan("probes").select("status").collect()["status"]:
-        skipped = [note for note in skipped if "/sitemap" not in note or "HTML page" not in note]
+        skipped = [note for note in skipped if not re.search(r"/sitemap\S* was skipped: .*(HTML page|no URLs)", note)]
     return hits(seen.about_site(skipped), "{note}")

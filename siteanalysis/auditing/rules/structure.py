@@ -32,15 +32,10 @@ def deep_page(seen: Evidence) -> pl.LazyFrame:
 
 @rule("notice", "The page leads nowhere else on the site.", "Add navigation, or links to related pages.")
 def dead_end(seen: Evidence) -> pl.LazyFrame:
-    # The graph has no edge for a nofollow link or a link to a page that was not crawled, but a visitor can click it.
-    stuck = pl.col("audited") & (pl.col("out_links") == 0) & (pl.col("word_count") > 0) & (seen.live_count > 1)
-    onward = seen.scan("links").filter(
-        pl.col("source").is_in(seen.ids(stuck).implode()),
-        pl.col("source") != pl.col("target"),
-        pl.lit(seen.capture.urls["internal"]).gather(pl.col("target")),
-    )
-    rows = seen.pages.filter(stuck).join(onward, left_on="id", right_on="source", how="anti")
-    return hits(rows, "No link to another page of the site.")
+    # An empty page and a nofollow page have findings of their own.
+    pages = seen.indexable.filter(pl.col("word_count") > 0, ~pl.col("nofollow"), pl.lit(seen.live_count > 1))
+    rows = pages.join(seen.analysis.dead_ends.lazy(), on="id", how="semi")
+    return hits(rows, "No followable link to another page of the site.")
 
 
 @rule(

@@ -27,18 +27,20 @@ def _lacks(names: list[str]) -> pl.Expr:
 
 @rule("error", "Search engines drop JSON-LD that does not parse.", "Make it valid JSON, with a JSON encoder.")
 def structured_data_invalid(seen: Evidence) -> pl.LazyFrame:
-    rows = seen.on_live(seen.content.structured_data).filter(pl.col("error").is_not_null())
+    rows = seen.on_live(seen.content.structured_data).filter(pl.col("error").is_not_null(), pl.col("data") != "")
     return hits(rows, "The {format} does not parse: {error}.")
 
 
 @rule("warning", "An item without its required properties earns no rich result.", "Add the properties named.")
 def structured_data_incomplete(seen: Evidence) -> pl.LazyFrame:
-    items = seen.on_indexable(seen.content.structured_data).filter(pl.col("type").is_in(list(_REQUIRED))).collect()
+    items = seen.collect(seen.on_indexable(seen.content.structured_data).filter(pl.col("type").is_in(list(_REQUIRED))))
     lacking = [
         rows.select(
             "id", "type", missing=pl.concat_str(map(_lacks, _REQUIRED[kind]), separator="; ", ignore_nulls=True)
         )
         for (kind,), rows in items.group_by("type")
     ]
-    rows = pl.concat([items.clear().select("id", "type", missing="type"), *lacking]).filter(pl.col("missing") != "")
+    rows = pl.concat([items.clear().select("id", "type", missing="type"), *lacking])
+    # A theme's bare item does no harm beside a complete one.
+    rows = rows.filter((pl.col("missing") != "").all().over("id", "type"))
     return hits(rows, "The {type} lacks {missing}.")
