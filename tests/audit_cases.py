@@ -157,8 +157,8 @@ CASES = [
          a(head=canonical("/b")) | b(head=canonical("/b")), "has the canonical"),
     Case("canonical_conflict", a(head=canonical("/a") + canonical("/b")), a(head=canonical("/a") + canonical("a")),
          "/a and "),
-    Case("canonical_offsite", a(head=canonical("https://example.com/story")),
-         a(head=canonical("https://example.com/a")), "https://example.com/story"),
+    Case("canonical_offsite", a(head=canonical("https://example.com/a")),
+         a(head=canonical("https://example.com/a")) | b(head=canonical("https://example.com/b")), "example.com/a"),
     Case("canonical_to_home", a(head=canonical("/")),
          a("/page/2/") | {"/page/2/": doc("2", head=canonical("/"))}, "home page"),
 

@@ -181,6 +181,14 @@ def test_products_told_apart_by_a_parameter_may_not(crawl):
     assert [check for check, *_ in found(crawl(routes | {"/": doc("home", *routes)}))] == ["title_duplicate"] * 2
 
 
+def test_a_copy_of_a_near_duplicate_names_its_twin(crawl):
+    story = prose(1, 300)
+    edited = doc("b", text=f"{story} and more")
+    site = crawl({"/": doc("home", "/a", "/b", "/c"), "/a": doc("a", text=story), "/b": edited, "/c": edited})
+    assert found(site) == [("duplicate_content", "/c", 1), ("near_duplicate", "/b", 1)]
+    assert [target[-2:] for target in site.audit()["target"]] == ["/b", "/a"]
+
+
 def test_a_redirect_to_a_dead_page_is_one_finding(crawl):
     site = crawl(clean() | {"/a": doc("a", "/old"), "/old": redirect("/older"), "/older": redirect("/gone")})
     assert found(site) == [("broken_link", "/a", 1)]
@@ -213,6 +221,15 @@ def test_a_crawl_cut_short_says_so_and_invents_nothing(crawl):
     assert "3 of about 12" in site.audit()["detail"][0]
     assert "3 of about 12" in site.health.note
     assert "3 of about 12" in repr(site.health)
+
+
+def test_a_page_retired_since_the_last_snapshot_is_no_fault(serve, tmp_path):
+    server = serve(clean())
+    sa.crawl(server.url, store=tmp_path, progress=False)
+    server.routes |= {"/": doc("home", "/a"), "/b": Reply("", 410)}
+    for _ in range(2):
+        site = sa.crawl(server.url, store=tmp_path, progress=False)
+        assert (found(site), site.health) == ([], 100)
 
 
 def test_blocked_is_not_broken(crawl):

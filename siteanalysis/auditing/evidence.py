@@ -74,6 +74,12 @@ class Evidence:
         return distinct.join(self.targets, left_on="canonical", right_on="to_url", how="left").collect().lazy()
 
     @cached_property
+    def duplicates(self) -> pl.LazyFrame:
+        """The graph's exact and near duplicates, each with the `text_hash` of its main text."""
+        members = self.analysis.duplicates.lazy().filter(pl.col("type") != "template_heavy")
+        return members.join(self.analysis.texts.measures.lazy().select("id", "text_hash"), on="id")
+
+    @cached_property
     def translations(self) -> pl.LazyFrame:
         """`id`, and a `translation` that is equal for the pages of one hreflang set."""
         first = self.scan("hreflang").group_by("id").agg(pl.col("target").min())

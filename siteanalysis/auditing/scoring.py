@@ -38,7 +38,7 @@ def score(seen: Evidence, pages_hit: Mapping[Check, pl.Series]) -> Health:
         # What limited the crawl is no fault of the site.
         if check.category != "crawl":
             kept *= pl.when(pl.col("id").is_in(ids.implode())).then(KEPT[check.severity]).otherwise(1.0)
-    judged = seen.pages.filter(~pl.col("crawl_status").is_in(BLOCKED + REFUSED))
+    judged = seen.pages.filter(~pl.col("crawl_status").is_in(BLOCKED + REFUSED), ~pl.col("retired"))
     scored = judged.select("pagerank", score=pl.when(pl.col("failed") | pl.col("soft_404")).then(0.0).otherwise(kept))
     each, rank = pl.col("score"), pl.col("pagerank")
     totals = scored.select(mean=(each.mean() + each.dot(rank) / rank.sum()) / 2, flawless=(each == 1).all())

@@ -20,17 +20,18 @@ def standing(capture: Capture, analysis: Analysis) -> pl.DataFrame:
     - `failed`: an error status, no answer or a loop. `dead`: 4xx, at the end of any redirects.
       `arrives`: works, at the end of any redirects. A block is none of these.
       `final_id`: the id of that end; null if it was not crawled.
+    - `retired`: gone, and asked for only because an earlier snapshot had it.
     - `soft_404` with its `signals`, and `trap`.
     - `html`: a page that answered 200, and is neither of those nor a meta refresh.
     - `original`: the page's own id, or that of the page of which it is only another spelling.
     - `live`: `html`, and its own original.
-    - `offsite`: its canonical is on another site. `mirror`: and has the same path, as on a preview or a staging host.
+    - `offsite`: its canonical is on another site. `mirror`: with the same path, as most pages of a preview have.
     - `audited`: `live`, and indexable here or where it is mirrored from.
     - `excluded`: kept from search results by noindex, a canonical or robots.txt. `closed`: as is the start page.
     """
     pages = capture.pages.with_columns(
         analysis.ranks["pagerank"],
-        analysis.degrees["out_links"],
+        *analysis.degrees.drop("id"),
         path=url.str.replace(ORIGIN, ""),
         origin=url.str.extract(ORIGIN, 0),
     )
@@ -38,6 +39,7 @@ def standing(capture: Capture, analysis: Analysis) -> pl.DataFrame:
     soft = analysis.soft404s.lazy().select("id", signals=pl.col("signals").list.join("; "))
     ends = pages.lazy().select(final_url="url", final_id="id", final_outcome=outcome)
     ended = pl.col("final_outcome")
+    unknown = pl.col("depth").is_null() & (pl.col("in_links") == 0) & pl.col("in_sitemap").ne_missing(True)
     marked = (
         pages.lazy()
         .join(soft, on="id", how="left", maintain_order="left")
@@ -48,6 +50,7 @@ def standing(capture: Capture, analysis: Analysis) -> pl.DataFrame:
             failed=outcome.is_in(FAILED),
             dead=(ended == Outcome.FETCHED_ERROR) & pl.col("final_status").is_between(400, 499),
             arrives=outcome.is_in(WORKING) & ended.is_in(WORKING),
+            retired=(pl.col("incremental_status") == "deleted") & unknown,
             soft_404=pl.col("signals").is_not_null(),
             trap=pl.col("trap_type").is_not_null(),
             html=pl.col("word_count").is_not_null() & outcome.is_in(WORKING) & pl.col("redirect_to").is_null(),
@@ -95,11 +98,13 @@ def _mirrors(pages: pl.DataFrame, capture: Capture) -> pl.DataFrame:
 
     own = capture.urls.lazy().filter("internal").select(canonical="url")
     foreign = pages.lazy().filter(canonical != url).filter(site(canonical) != site(url))
-    foreign = foreign.join(own, on="canonical", how="anti").select(
-        "id", mirror=path(canonical).str.ends_with(path(url))
-    )
+    same_path = path(canonical).str.ends_with(path(url))
+    foreign = foreign.join(own, on="canonical", how="anti").select("id", mirror=same_path)
     joined = pages.join(foreign.collect(), on="id", how="left", maintain_order="left")
-    return joined.with_columns(pl.col("mirror").fill_null(False), offsite=pl.col("mirror").is_not_null())
+    mirror = pl.col("mirror")
+    return joined.with_columns(
+        mirror.fill_null(False) & (2 * mirror.sum() > pl.col("html").sum()), offsite=mirror.is_not_null()
+    )
 
 
 def _originals(pages: pl.DataFrame) -> pl.DataFrame:

@@ -10,15 +10,14 @@ rule = category("content")
 THIN_WORDS = 30
 _FILLER = "Lorem ipsum dolor sit amet, consect"  # pages about filler text quote less of it
 
+url = pl.col("url")
 
-def _copies(seen: Evidence, kind: str) -> pl.LazyFrame:
-    """Indexable pages of a duplicate cluster, each with the `original` that it repeats."""
-    url = pl.col("url")
-    members = seen.analysis.duplicates.lazy().filter(pl.col("type") != "template_heavy")
-    members = members.join(seen.translations, on="id").sort(url != pl.col("representative"), "id")
+
+def _copies(seen: Evidence) -> pl.LazyFrame:
+    """Indexable pages of duplicate clusters, with the `original` of the cluster and the `twin` that has their text."""
+    members = seen.duplicates.join(seen.translations, on="id").sort(url != pl.col("representative"), "id")
     members = members.filter(pl.struct("cluster", "translation").is_first_distinct())
-    copies = members.with_columns(original=url.first().over("cluster")).filter(url != pl.col("original"))
-    return copies.filter(pl.col("type") == kind)
+    return members.with_columns(original=url.first().over("cluster"), twin=url.first().over("text_hash"))
 
 
 @rule(
@@ -27,7 +26,7 @@ def _copies(seen: Evidence, kind: str) -> pl.LazyFrame:
     "Redirect the copy, or give it a canonical that names the original.",
 )
 def duplicate_content(seen: Evidence) -> pl.LazyFrame:
-    return hits(_copies(seen, "exact"), "Has the same main text as {original}.", target="original")
+    return hits(_copies(seen).filter(url != pl.col("twin")), "Has the same main text as {twin}.", target="twin")
 
 
 @rule(
@@ -36,7 +35,12 @@ def duplicate_content(seen: Evidence) -> pl.LazyFrame:
     "Merge the pages, set them apart, or name one as canonical.",
 )
 def near_duplicate(seen: Evidence) -> pl.LazyFrame:
-    return hits(_copies(seen, "near"), "Has almost the same main text as {original}.", target="original")
+    rows = _copies(seen).filter(url == pl.col("twin"), url != pl.col("original"))
+    closest = pl.format(
+        "Its main text is {:.0%} like that of {similar_to}.", (100 * pl.col("similarity")).floor() / 100
+    )
+    detail = pl.when(pl.col("type") == "near").then(closest).otherwise(pl.format("Is much like {original}."))
+    return hits(rows, detail, target="original")
 
 
 @rule(

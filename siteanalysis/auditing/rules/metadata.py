@@ -34,14 +34,13 @@ def _absent(seen: Evidence, column: str) -> pl.LazyFrame:
 def _repeated(seen: Evidence, column: str, among: pl.Expr) -> pl.LazyFrame:
     """Hits for a text that distinct pages share. Copies, translations and the parts of a series count as one page."""
     text = pl.col(column)
-    copies = seen.analysis.duplicates.lazy().filter(pl.col("type") == "exact").select("id", "cluster")
     pages = (
         seen.indexable.select("id", "url", text)
         .filter(text != "", among)
         .filter(text.is_duplicated())
-        .join(copies, on="id", how="left")
+        .join(seen.duplicates.select("id", "text_hash"), on="id", how="left")
         .join(seen.translations, on="id")
-        .with_columns(series=series(pl.col("url")), alike=pl.coalesce(pl.col("cluster").cast(pl.String), "url"))
+        .with_columns(series=series(pl.col("url")), alike=pl.coalesce("text_hash", "url"))
         .sort("id")
     )
     # Of each family that shares the text, one page stands for the rest.

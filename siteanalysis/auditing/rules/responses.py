@@ -42,7 +42,7 @@ def client_error(seen: Evidence) -> pl.LazyFrame:
         seen.canonicals.select(target="to_id"),
     ]
     explained = pl.concat(named).select(id=seen.of_page("final_id", "target"))
-    rows = seen.with_referrers(dead & (status >= 400)).join(explained, on="id", how="anti")
+    rows = seen.with_referrers(dead & (status >= 400) & ~pl.col("retired")).join(explained, on="id", how="anti")
     return hits(rows, "Answers {status}.{referrers}")
 
 
