@@ -127,6 +127,11 @@ def test_a_table_of_contents_is_not_thin(crawl):
     assert found(crawl(many(6) | {"/": doc("home", text=None, body=f"<ul>{contents}</ul>")})) == []
 
 
+def test_a_diagram_is_not_thin(crawl):
+    drawing = "<svg>" + '<path d="M 0 0 L 10 10"/>' * 100 + "</svg>"
+    assert found(crawl(clean() | {"/a": doc("a", text=None, body=drawing)})) == []
+
+
 def test_an_alternate_named_by_an_old_url_is_one_finding(crawl):
     routes = {"/a": doc("a", head=alternates(en="/a", de="/b")), "/b": doc("b", head=alternates(en="/old", de="/b"))}
     assert found(crawl(clean() | routes | {"/old": redirect("/a")})) == [("hreflang_broken", "/b", 1)]

@@ -9,7 +9,7 @@ import pytest
 import trustme
 from audit_cases import CASES, hsts
 from audited import SecureServer, clean, published
-from serving import Reply
+from serving import Reply, Server
 
 import siteanalysis as sa
 from siteanalysis.auditing.rules import responses
@@ -22,8 +22,14 @@ def authority():
     return trustme.CA()
 
 
+@pytest.fixture(scope="module")
+def other():
+    with Server({"/": "Elsewhere", "/busy": Reply("", 429)}) as server:
+        yield server
+
+
 @pytest.fixture
-def crawl_case(serve, authority, monkeypatch):
+def crawl_case(serve, authority, other, monkeypatch):
     with ExitStack() as stack:
 
         def crawl(case, routes, trusted=True):
@@ -34,7 +40,6 @@ def crawl_case(serve, authority, monkeypatch):
                 server = stack.enter_context(SecureServer(base | routes, authority if trusted else trustme.CA()))
             else:
                 server = serve(base | routes)
-            other = serve({"/": "Elsewhere", "/busy": Reply("", 429)})
             server.other = other.origin
             if case.check == "slow_response":
                 monkeypatch.setattr(responses, "SLOW_MS", 500)

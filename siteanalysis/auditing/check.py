@@ -97,13 +97,6 @@ def hits(
     """`HITS` for rows with an `id`. A string `detail` names columns in braces. The cause defaults to the target."""
     absent = pl.lit(None, pl.String)
     target = absent if target is None else target
-    return (
-        rows.lazy()
-        .with_columns(
-            detail=pl.format(detail) if isinstance(detail, str) else detail,
-            target=target,
-            cause=target if cause is None else cause,
-        )
-        .select(HITS.names())
-        .cast(HITS)
-    )
+    detail = pl.format(detail) if isinstance(detail, str) else detail
+    named = rows.lazy().with_columns(detail=detail, target=target, cause=target if cause is None else cause)
+    return named.select(HITS.names())

@@ -9,6 +9,8 @@ from siteanalysis.graph.terms import PAGINATION
 from siteanalysis.records import WORKING, Outcome
 
 FAILED = (Outcome.FETCHED_ERROR, Outcome.NETWORK_ERROR, Outcome.REDIRECT_LOOP, Outcome.REDIRECT_LIMIT)
+# Each column costs every check some planning time.
+_UNUSED = ("content_type", "etag", "last_modified", "retries", "incremental_status", "indexability_reason", "in_links")
 
 url, outcome, canonical = pl.col("url"), pl.col("crawl_status"), pl.col("canonical")
 
@@ -57,7 +59,7 @@ def standing(capture: Capture, analysis: Analysis) -> pl.DataFrame:
         )
         .with_columns(html=pl.col("html") & ~pl.col("soft_404") & ~pl.col("trap"))
         .with_columns(pl.col(pl.Boolean).fill_null(False))
-        .drop("origin", "final_outcome")
+        .drop("origin", "final_outcome", *_UNUSED)
         .collect()
     )
     return _indexing(_originals(_mirrors(marked, capture)), capture.stats.seed_url, capture.stats.kind == "list")

@@ -50,9 +50,11 @@ def near_duplicate(seen: Evidence) -> pl.LazyFrame:
 )
 def thin_content(seen: Evidence) -> pl.LazyFrame:
     words, links = pl.col("words"), pl.col("out_links")
-    pages = seen.indexable.filter(pl.col("word_count") > 0).join(seen.content.text.lazy().select("id", words), on="id")
-    # Main text leaves out lists of links. A table of contents shows by having more links than most pages.
-    short = pages.filter(words < THIN_WORDS, links <= links.median() + 1)
+    texts = seen.content.text.lazy().select("id", words, text_bytes=pl.col("text").str.len_bytes())
+    pages = seen.indexable.filter(pl.col("word_count") > 0).join(texts, on="id")
+    # A table of contents has more links than most pages, and a drawing or a widget more markup.
+    markup = pl.col("html_bytes") - pl.col("text_bytes")
+    short = pages.filter(words < THIN_WORDS, links <= links.median() + 1, markup <= 1.25 * markup.median() + 1000)
     # A form, a player or a gallery is content without words.
     shown = seen.content.assets.lazy().filter(pl.col("kind").is_in(["form", "media", "iframe", "image"]))
     rows = short.join(shown.filter(pl.col("src").is_unique()), on="id", how="anti")
