@@ -13,8 +13,10 @@ from email.utils import formatdate
 import brotli
 import pytest
 import trustme
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
-from serving import Reply, by_path, page, redirect, stable
+from serving import Reply, Server, by_path, page, redirect, stable
 
 import siteanalysis as sa
 from siteanalysis.crawling.pacing import Pace, retry_after_seconds
@@ -259,3 +261,68 @@ def test_https_needs_a_trusted_certificate(serve, tmp_path, monkeypatch):
     authority.cert_pem.write_to_path(tmp_path / "ca.pem")
     monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "ca.pem"))
     assert sa.crawl(url, progress=False).pages["title"].item() == "Secure"
+
+
+ODD = [
+    "",
+    " ",
+    "#",
+    "/",
+    "/a",
+    "a/",
+    "?",
+    "//",
+    "http://",
+    "http://[host",
+    "http://a b/",
+    "file:///x",
+    "mailto:",
+    "%zz",
+]
+ODD += [
+    "é",
+    "\x00",
+    "-1",
+    "9" * 30,
+    "²",
+    "0;url=",
+    "<",
+    '"',
+    "noindex",
+    "/2024/05/",
+    "?page=",
+    "?a=1&b=",
+    "http://h:99999/",
+]
+odd = st.lists(st.sampled_from(ODD), max_size=3).map("".join)
+TAGS = [
+    '<a href="{}">x</a>',
+    '<base href="{}">',
+    '<link rel=canonical href="{}">',
+    "<title>{}</title>",
+    '<img src="{}">',
+]
+TAGS += [
+    '<link rel=alternate hreflang=de href="{}">',
+    '<meta http-equiv=refresh content="0;{}">',
+    "<frameset>",
+    "<nav {}>",
+]
+HEADERS = ["Location", "Link", "Refresh", "Retry-After", "ETag", "X-Robots-Tag", "Set-Cookie", "Content-Type"]
+
+
+@settings(max_examples=60)
+@given(
+    st.lists(st.tuples(st.sampled_from(TAGS), odd), max_size=6),
+    st.dictionaries(st.sampled_from(HEADERS), odd, max_size=3),
+    st.sampled_from([200, 200, 200, 204, 301, 304, 404, 429]),
+)
+def test_no_page_ends_a_crawl(tmp_path_factory, tags, headers, status):
+    reply = Reply("".join(tag.format(value) for tag, value in tags), status, headers)
+    text = "Sitemap: /map\n" + "".join(f"Sitemap: {value}\n" for _, value in tags)
+    listed = "<urlset>" + "".join(f"<url><loc>{value}</loc></url>" for _, value in tags)
+    fixed = {"/": page("/odd", "/fine"), "/fine": page(), "/robots.txt": text, "/map": listed}
+    options = {"store": tmp_path_factory.mktemp("store"), "max_pages": 12, "retries": 0, "progress": False}
+    with Server(lambda request: fixed.get(request.path, reply)) as server:
+        for _ in range(2):
+            assert by_path(sa.crawl(server.url, **options), "status")["/fine"] == 200

@@ -30,6 +30,8 @@ from siteanalysis.frames.stats import Stats
 from siteanalysis.records import REFUSED, Outcome, Visit
 from siteanalysis.store.shelf import Recording, Store
 
+_WEB_URL = r"^https?://(\[[\da-f:]+\]|[\w.-]+)(:\d{1,5})?/"
+
 
 class Job:
     """Runs on a private event loop. `stop` and `progress` are for other threads."""
@@ -131,7 +133,7 @@ class Job:
             walk.traps.marks(),
             is_sitemap_whole=walk.sitemaps.is_whole,
             # A built site names its future address as canonical, and that is no reason to call it unindexable.
-            canonical_prefix=folder.ORIGIN if self._source.folder else "http",
+            canonical_pattern=f"^{folder.ORIGIN}/" if self._source.folder else _WEB_URL,
         )
         tables |= {"pages": pages, "sitemap": sitemap, "urls": registry.frame(walk.scope.is_internal)}
         tables |= {"probes": schemas.PROBES.to_frame(), "resources": schemas.RESOURCES.to_frame()}

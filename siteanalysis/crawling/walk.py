@@ -182,7 +182,7 @@ class Walk:
         if self._options.traps and url.endswith("/"):
             self.traps.note_echo(url, page, [registry.urls[id] for id in new])
         named = [target for _, target in page.hreflang]
-        if page.canonical and page.canonical != url and urls.is_web(page.canonical):
+        if page.canonical and page.canonical != url and urls.normalize(page.canonical):
             named.append(page.canonical)
         if named:
             self.frontier.add_unlinked(registry.ids_of(named))
@@ -191,7 +191,7 @@ class Walk:
         options, source, registry = self._options, self._source, self._registry
         if source.kind == "site" and options.sitemaps:
             await self._read_sitemaps()
-        extra = [urls.resolve(self.seed, text) or text for text in options.extra_urls]
+        extra = filter(None, (urls.resolve(self.seed, text) for text in options.extra_urls))
         known = [*self.sitemaps.entries, *(source.folder.pages if source.folder else ()), *extra]
         self.frontier.add_unlinked(registry.ids_of([url for url in known if url in self.scope]))
         if self._earlier:

@@ -17,7 +17,8 @@ class Earlier:
     def __init__(self, capture: Capture, *, follow_nofollow: bool, revalidate: bool) -> None:
         self.capture = capture
         self._working = capture.pages.filter(pl.col("status") == 200, pl.col("crawl_status").is_in(WORKING))
-        known = self._working.filter(revalidate, pl.coalesce("etag", "last_modified").is_not_null())
+        sendable = pl.col("etag", "last_modified").str.extract("^([ -~]+)$")
+        known = self._working.with_columns(sendable).filter(revalidate, pl.any_horizontal(sendable.is_not_null()))
         self._rows = {url: row for row, url in enumerate(known["url"].to_list())}
         self._validators = known.select("etag", "last_modified")
         self._pages = known.select("id", "content_type", "redirect_to", *_KEPT, "html_bytes").rechunk()

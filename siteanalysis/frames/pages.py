@@ -15,9 +15,9 @@ def complete(
     traps: Iterable[tuple[int, str, str]],
     *,
     is_sitemap_whole: bool,
-    canonical_prefix: str,
+    canonical_pattern: str,
 ) -> pl.DataFrame:
-    """`schemas.PAGES` from the builder's rows. Only a canonical that starts with `canonical_prefix` counts."""
+    """`schemas.PAGES` from the builder's rows. Only a canonical that matches `canonical_pattern` counts."""
     marks = pl.DataFrame(list(traps), {"id": schemas.Id, "trap_type": str, "trap_pattern": str}, orient="row")
     pages = (
         _with_redirects(rows).lazy().join(marks.lazy().unique("id", keep="first"), "id", "left", maintain_order="left")
@@ -25,7 +25,7 @@ def complete(
     for column, header in (("etag", "etag"), ("last_modified", "last-modified")):
         values = headers.filter(name=header).unique("id", keep="first").select("id", pl.col("value").alias(column))
         pages = pages.join(values, "id", "left", maintain_order="left")
-    reason = _indexability_reason(canonical_prefix)
+    reason = _indexability_reason(canonical_pattern)
     listed = pl.col("id").is_in(sitemap["id"].implode())
     return (
         pages.with_columns(
@@ -39,7 +39,7 @@ def complete(
     )
 
 
-def _indexability_reason(canonical_prefix: str) -> pl.Expr:
+def _indexability_reason(canonical_pattern: str) -> pl.Expr:
     canonical = pl.col("canonical")
     return (
         pl.when(~pl.col("crawl_status").is_in([*WORKING, Outcome.FETCHED_ERROR]))
@@ -50,7 +50,7 @@ def _indexability_reason(canonical_prefix: str) -> pl.Expr:
         .then(pl.format("status_{}", "status"))
         .when("noindex")
         .then(pl.lit("noindex"))
-        .when(canonical.str.starts_with(canonical_prefix) & (canonical != pl.col("url")))
+        .when(canonical.str.contains(canonical_pattern) & (canonical != pl.col("url")))
         .then(pl.lit("canonicalized"))
         .when(pl.col("content_hash").is_null())
         .then(pl.lit("not_html"))
