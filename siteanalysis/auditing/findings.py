@@ -64,30 +64,39 @@ def _findings(hits: pl.DataFrame, number: int, seen: Evidence, per_page: bool) -
     )
     totals = totals.with_columns(spread=pl.lit("") if per_page else _spread(seen)).drop("cases", "examples")
     rows = grouped if per_page else grouped.filter(row == lead)
+    rows = rows.hstack(hits.select("detail", "target")[rows["source"]])
     return rows.join(totals, on=lead, maintain_order="left").with_columns(number=pl.lit(number, pl.UInt32))
 
 
 def _group(hits: pl.DataFrame, seen: Evidence) -> pl.DataFrame:
-    """The distinct hits, from the highest-ranked page down, with their `row` and `lead`."""
+    """The distinct hits, from the highest-ranked page down, with their `row`, `lead` and `source` row."""
     detail, cause, shared = pl.col("detail"), pl.col("cause"), pl.col("shared")
     most = max(seen.live_count // 2 + 1, FEW)
     # When most of a site is hit the template is at fault, even if each page shows it in other words.
     key = cause if hits["id"].n_unique() >= max(most, MANY) else pl.coalesce(cause, detail)
-    known = cause.is_not_null() & ((pages >= FEW) | (cases >= MANY))
+    known = pl.col("explained") & ((pages >= FEW) | (cases >= MANY))
     crowded = (~shared).sum().over(page) >= MANY
     together = (
         pl.when(shared).then(row.min().over("key")).when(crowded).then(pl.when(~shared).then(row).min().over(page))
     )
+    numbers = hits.select(
+        page,
+        source=pl.int_range(pl.len(), dtype=pl.UInt32),
+        rank=pl.lit(seen.ranks).gather(page),
+        order=pl.when(page.is_duplicated()).then(detail).rank("dense"),
+        key=key.hash(),
+        fault=pl.coalesce("target", detail).hash(),
+        explained=cause.is_not_null(),
+    )
     return (
-        hits.lazy()
-        .with_columns(rank=pl.lit(seen.ranks).gather(page), key=key.hash(), fault=pl.coalesce("target", detail).hash())
-        .sort(-pl.col("rank"), page, pl.when(page.is_duplicated()).then(detail))
+        numbers.lazy()
+        .sort(-pl.col("rank"), page, "order")
         .filter(pl.struct(page, "key", "fault").is_first_distinct())
         .with_row_index("row")
         .with_columns(pages=page.n_unique().over("key"), cases=pl.len().over("key"))
         .with_columns(shared=known | (pages >= min(most, MANY)))
-        .select(page, "rank", row, detail, "target", lead=together.otherwise(row))
-        .pipe(seen.collect)
+        .select(page, "rank", row, "source", lead=together.otherwise(row))
+        .collect(engine="in-memory")
     )
 
 

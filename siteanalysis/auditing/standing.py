@@ -9,8 +9,8 @@ from siteanalysis.graph.terms import PAGINATION
 from siteanalysis.records import WORKING, Outcome
 
 FAILED = (Outcome.FETCHED_ERROR, Outcome.NETWORK_ERROR, Outcome.REDIRECT_LOOP, Outcome.REDIRECT_LIMIT)
-# Each column costs every check some planning time.
-_UNUSED = ("content_type", "etag", "last_modified", "retries", "incremental_status", "indexability_reason", "in_links")
+# Each column costs memory, and every check some planning time.
+_UNUSED = ("content_type", "etag", "last_modified", "retries", "indexability_reason")
 
 url, outcome, canonical = pl.col("url"), pl.col("crawl_status"), pl.col("canonical")
 
@@ -31,21 +31,19 @@ def standing(capture: Capture, analysis: Analysis) -> pl.DataFrame:
     - `audited`: `live`, and indexable here or where it is mirrored from.
     - `excluded`: kept from search results by noindex, a canonical or robots.txt. `closed`: as is the start page.
     """
-    pages = capture.pages.with_columns(
+    pages = capture.pages.drop(_UNUSED).with_columns(
         analysis.ranks["pagerank"],
         *analysis.degrees.drop("id"),
         path=url.str.replace(ORIGIN, ""),
         origin=url.str.extract(ORIGIN, 0),
     )
     local = [origin for origin in pages["origin"].drop_nulls().unique() if is_local(origin)]
-    soft = analysis.soft404s.lazy().select("id", signals=pl.col("signals").list.join("; "))
-    ends = pages.lazy().select(final_url="url", final_id="id", final_outcome=outcome)
+    pages = _beside(pages, analysis.soft404s.select("id", signals=pl.col("signals").list.join("; ")))
+    pages = _beside(pages, pages.select(final_url="url", final_id="id", final_outcome=outcome), "final_url")
     ended = pl.col("final_outcome")
     unknown = pl.col("depth").is_null() & (pl.col("in_links") == 0) & pl.col("in_sitemap").ne_missing(True)
     marked = (
         pages.lazy()
-        .join(soft, on="id", how="left", maintain_order="left")
-        .join(ends, on="final_url", how="left", maintain_order="left")
         .with_columns(
             local=pl.col("origin").is_in(local),
             paginated=pl.col("path").str.contains(PAGINATION),
@@ -59,8 +57,8 @@ def standing(capture: Capture, analysis: Analysis) -> pl.DataFrame:
         )
         .with_columns(html=pl.col("html") & ~pl.col("soft_404") & ~pl.col("trap"))
         .with_columns(pl.col(pl.Boolean).fill_null(False))
-        .drop("origin", "final_outcome", *_UNUSED)
-        .collect()
+        .drop("origin", "final_outcome", "incremental_status", "in_links")
+        .collect(engine="in-memory")
     )
     return _indexing(_originals(_mirrors(marked, capture)), capture.stats.seed_url, capture.stats.kind == "list")
 
@@ -91,6 +89,11 @@ def answer(prefix: str = "") -> pl.Expr:
     )
 
 
+def _beside(pages: pl.DataFrame, table: pl.DataFrame, on: str = "id") -> pl.DataFrame:
+    """A left join that does not copy the pages' own columns."""
+    return pages.hstack(pages.select(on).join(table, on=on, how="left", maintain_order="left").drop(on))
+
+
 def _mirrors(pages: pl.DataFrame, capture: Capture) -> pl.DataFrame:
     def path(column: pl.Expr) -> pl.Expr:
         return spelling(column).str.replace("^[^/]*", "")
@@ -102,7 +105,7 @@ def _mirrors(pages: pl.DataFrame, capture: Capture) -> pl.DataFrame:
     foreign = pages.lazy().filter(canonical != url).filter(site(canonical) != site(url))
     same_path = path(canonical).str.ends_with(path(url))
     foreign = foreign.join(own, on="canonical", how="anti").select("id", mirror=same_path)
-    joined = pages.join(foreign.collect(), on="id", how="left", maintain_order="left")
+    joined = _beside(pages, foreign.collect())
     mirror = pl.col("mirror")
     return joined.with_columns(
         mirror.fill_null(False) & (2 * mirror.sum() > pl.col("html").sum()), offsite=mirror.is_not_null()
@@ -118,8 +121,7 @@ def _originals(pages: pl.DataFrame) -> pl.DataFrame:
         .sort(*merits, url.str.len_bytes(), "id", descending=[*[True] * len(merits), False, False])
         .select("id", original=pl.col("id").first().over("content_hash", "title", "address"))
     )
-    joined = pages.join(originals.collect(), on="id", how="left", maintain_order="left")
-    return joined.with_columns(pl.col("original").fill_null(pl.col("id")))
+    return _beside(pages, originals.collect()).with_columns(pl.col("original").fill_null(pl.col("id")))
 
 
 def _indexing(pages: pl.DataFrame, seed: str, listed: bool) -> pl.DataFrame:

@@ -20,7 +20,6 @@ _VAGUE = [
 anchor, kind = pl.col("anchor"), pl.col("kind")
 onward = pl.col("source") != pl.col("target")
 link = pl.coalesce(pl.format('The link "{}"', anchor.replace("", None).str.head(80)), pl.lit("A link"))
-failure = pl.format("{} leads to {to_url}: {reason}.", link)
 
 
 def _unexplained(seen: Evidence, unclear: pl.Expr) -> pl.LazyFrame:
@@ -45,7 +44,8 @@ def _lost_folders(seen: Evidence) -> pl.LazyFrame:
 def broken_link(seen: Evidence) -> pl.LazyFrame:
     # A server error or a loop is mended at the target, and is reported there.
     rows = seen.broken(seen.of_page("dead", "target")).join(_lost_folders(seen), on="target", how="left")
-    detail = pl.concat_str(failure, pl.format(" No URL under {folder} works."), ignore_nulls=True)
+    lost = pl.format(" No URL under {folder} works.").fill_null("")
+    detail = pl.format("{} leads to {to_url}: {reason}.{}", link, lost)
     return hits(rows, detail, target="to_url", cause=pl.coalesce("folder", "to_url"))
 
 
@@ -71,7 +71,8 @@ def broken_fragment(seen: Evidence) -> pl.LazyFrame:
 @rule("warning", "The other site no longer has the page. Needs check_external.", "Replace the link, or remove it.")
 def broken_external_link(seen: Evidence) -> pl.LazyFrame:
     uncrawled = seen.of_page("final_id", "target").is_null()
-    return hits(seen.broken(uncrawled, ~kind.is_in(["malformed", "missing_fragment"])), failure, target="to_url")
+    rows = seen.broken(uncrawled, ~kind.is_in(["malformed", "missing_fragment"]))
+    return hits(rows, pl.format("{} leads to {to_url}: {reason}.", link), target="to_url")
 
 
 @rule("notice", "Each click on the link costs a needless round trip.", "Link to the new URL.")
