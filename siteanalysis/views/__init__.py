@@ -1,0 +1,1 @@
+"""Cards, pictures, charts, widgets and the report."""

@@ -1,0 +1,31 @@
+"""What a site and a graph show under a cell."""
+
+from typing import TYPE_CHECKING
+
+from siteanalysis.views.digest import Digest
+from siteanalysis.views.markup import standalone
+
+if TYPE_CHECKING:
+    from siteanalysis.graph.analysis import Analysis
+
+
+def site_html(digest: Digest) -> str:
+    """What was crawled, why it stopped, its health, its top findings and what to try next."""
+    return standalone("site.html", **digest.headline())
+
+
+def graph_html(analysis: "Analysis") -> str:
+    """The size of a graph, and its leading nodes."""
+    nodes = analysis.pages.select("url", "title").with_columns(
+        analysis.ranks["pagerank"], *analysis.degrees.select("in_links", "out_links")
+    )
+    return standalone(
+        "graph.html",
+        home=next(iter(nodes["url"]), ""),
+        nodes=nodes.height,
+        edges=analysis.edges.height,
+        unlinked=(nodes["in_links"] == 0).sum(),
+        ends=(nodes["out_links"] == 0).sum(),
+        leaders=nodes.sort("pagerank", descending=True, maintain_order=True).head(5).to_dicts(),
+        coverage=analysis.capture.stats.coverage if analysis.capture else None,
+    )
