@@ -62,8 +62,9 @@ class Bert:
 
         def run_one(text: Encoding) -> Floats:
             tokens = self.table("word")[text.ids] + self.table("position")[: len(text)]
-            tokens += self.table("token_type")[text.type_ids]
-            return np.asarray(session.run(None, {"tokens": tokens[None]})[0][0].mean(axis=0))
+            tokens += self.table("token_type")[0]
+            states = session.run(None, {"tokens": tokens[None]})[0][0]
+            return np.asarray(states[0] if self.first_token else states.mean(axis=0))
 
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
         with ThreadPoolExecutor(cores) as pool:
@@ -77,11 +78,11 @@ class Bert:
         options.intra_op_num_threads = 1
         # The graph is fused already, and the optimizer's SkipLayerNormalization is slower than what it replaces.
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-        graph = _graph(self.weights, self.config, self.first_token)
+        graph = _graph(self.weights, self.config)
         return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
 
 
-def _graph(weights: Mapping[str, Floats], config: Mapping[str, Any], first_token: bool) -> bytes:
+def _graph(weights: Mapping[str, Floats], config: Mapping[str, Any]) -> bytes:
     from onnx import TensorProto, helper, numpy_helper
 
     nodes: list[Any] = []
@@ -110,10 +111,7 @@ def _graph(weights: Mapping[str, Floats], config: Mapping[str, Any], first_token
     x = norm("tokens", "embeddings")
     for number in range(config["num_hidden_layers"]):
         layer = f"encoder.layer.{number}"
-        key, value = (linear(x, f"{layer}.attention.self.{part}") for part in ("key", "value"))
-        if first_token and number == config["num_hidden_layers"] - 1:
-            x = node("Gather", x, constant([0]), axis=1)  # nothing reads the other tokens' last layer
-        query = linear(x, f"{layer}.attention.self.query")
+        query, key, value = (linear(x, f"{layer}.attention.self.{part}") for part in ("query", "key", "value"))
         attended = node("com.microsoft.MultiHeadAttention", query, key, value, num_heads=config["num_attention_heads"])
         x = norm(node("Add", x, linear(attended, f"{layer}.attention.output.dense")), f"{layer}.attention.output")
         hidden = node("com.microsoft.Gelu", linear(x, f"{layer}.intermediate.dense"))

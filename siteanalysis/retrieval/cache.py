@@ -11,9 +11,9 @@ from uuid import uuid4
 
 import numpy as np
 import polars as pl
-from tqdm.auto import tqdm
 from xxhash import xxh3_128_hexdigest
 
+from siteanalysis.progress import Progress
 from siteanalysis.retrieval.embedder import Embedder, Floats
 
 FOLDER = "embeddings"
@@ -44,10 +44,15 @@ class Cache:
 
     def __init__(self, embedder: Embedder, store: Path | None) -> None:
         self.embedder = embedder
-        self.folder = self.folder_in(store) if store else None
+        self._store = store
         self._vectors: dict[str, Floats] = {}
-        self._unwritten: list[str] = []
+        self._unwritten: dict[str, Floats] = {}
         self._files: set[Path] = set()
+
+    @property
+    def folder(self) -> Path | None:
+        """Where the vectors are written as they are made."""
+        return self.folder_in(self._store) if self._store else None
 
     def folder_in(self, store: Path) -> Path:
         """Where a store keeps this model's vectors."""
@@ -58,41 +63,53 @@ class Cache:
         keys = [digest(text) for text in texts]
         if any(key not in self._vectors for key in keys):
             self._read()
-        missing = list({key: text for key, text in zip(keys, texts, strict=True) if key not in self._vectors}.values())
-        size = self.embedder.batch
-        batches = [missing[start : start + size] for start in range(0, len(missing), size)]
-        written = monotonic()
-        done = len(texts) - len(missing)
-        with tqdm(
-            desc="Embedding", total=len(texts), initial=done, unit=" chunks", disable=not (progress and missing)
-        ) as bar:
-
-            def keep(batch: list[str], vectors: Floats) -> None:
-                nonlocal written
-                fresh = dict(zip(map(digest, batch), vectors, strict=True))
-                self._vectors.update(fresh)
-                self._unwritten += fresh
-                bar.update(len(batch))
-                if monotonic() - written > WRITE_SECONDS:
-                    self._flush()
-                    written = monotonic()
-
-            try:
-                if executor is None:
-                    for batch in batches:
-                        keep(batch, self.embedder.embed(batch))
-                else:
-                    _spread(self.embedder, batches, executor, keep)
-            finally:
-                self._flush()
+        if missing := {key: text for key, text in zip(keys, texts, strict=True) if key not in self._vectors}:
+            self._fill(list(missing.values()), executor, Progress(enabled=progress, unit="chunks"))
         return np.stack([self._vectors[key] for key in keys]) if keys else np.empty((0, 0), np.float32)
 
     def save(self, store: Path) -> None:
         """Add to a store every vector that it lacks."""
-        self._read()
-        other = Cache(self.embedder, store)
-        other._read()
-        self._write(self.folder_in(store), [key for key in self._vectors if key not in other._vectors])
+        if self._vectors:
+            other = Cache(self.embedder, store)
+            other._read()
+            if lacking := {key: vector for key, vector in self._vectors.items() if key not in other._vectors}:
+                _write(self.folder_in(store), lacking)
+
+    def check_size(self, kept: int, fresh: int) -> None:
+        """Refuse vectors of two sizes, which cannot come from one model."""
+        if kept != fresh:
+            raise ValueError(
+                f"{self.embedder.name} now gives vectors of {fresh} numbers, but earlier ones have {kept}; "
+                + (f"delete {self.folder} and load the site again" if self.folder else "give the new model a new name")
+            )
+
+    def _fill(self, texts: list[str], executor: Executor | None, bar: Progress) -> None:
+        batches = [texts[start : start + self.embedder.batch] for start in range(0, len(texts), self.embedder.batch)]
+        done, written = 0, monotonic()
+
+        def keep(batch: list[str], vectors: Floats) -> None:
+            nonlocal done, written
+            self.check_size(len(next(iter(self._vectors.values()), vectors[0])), vectors.shape[1])
+            fresh = dict(zip(map(digest, batch), vectors, strict=True))
+            self._unwritten.update(fresh)
+            self._vectors.update(fresh)
+            done += len(batch)
+            bar.update(done, len(texts))
+            if monotonic() - written > WRITE_SECONDS:
+                self._flush()
+                written = monotonic()
+
+        try:
+            bar.update(0, len(texts))
+            if executor is None:
+                for batch in batches:
+                    keep(batch, self.embedder.embed(batch))
+            else:
+                _spread(self.embedder, batches, executor, keep)
+        finally:
+            self._flush()
+            part = "" if done >= len(texts) else f" of {len(texts):,}"
+            bar.close(f"Embedded {done:,}{part} chunks with {self.embedder.name}")
 
     def _read(self) -> None:
         for path in sorted(set(self.folder.glob("*.parquet")) - self._files) if self.folder else ():
@@ -103,24 +120,21 @@ class Cache:
                 self._files.add(path)
 
     def _flush(self) -> None:
-        if not (self.folder and self._unwritten):
-            return
-        with suppress(OSError):  # a store that is read-only can still be searched
-            merged = self._files if len(self._files) >= MOST_FILES else set()
-            self._files = self._files - merged | self._write(
-                self.folder, list(self._vectors) if merged else self._unwritten
-            )
-            self._unwritten = []
-            for path in merged - self._files:
-                path.unlink(missing_ok=True)
+        if self.folder and self._unwritten:
+            with suppress(OSError):  # a store that is read-only can still be searched
+                merged = set(self._files) if len(self._files) >= MOST_FILES else set()
+                written = _write(self.folder, self._vectors if merged else self._unwritten)
+                self._files = (self._files - merged) | {written}
+                self._unwritten = {}
+                for path in merged - {written}:
+                    path.unlink(missing_ok=True)
 
-    def _write(self, folder: Path, keys: list[str]) -> set[Path]:
-        if not keys:
-            return set()
-        path = folder / f"{digest(''.join(keys))}.parquet"
-        with replacing(path) as draft:
-            pl.DataFrame({"hash": keys, "vector": np.stack([self._vectors[key] for key in keys])}).write_parquet(draft)
-        return {path}
+
+def _write(folder: Path, vectors: dict[str, Floats]) -> Path:
+    path = folder / f"{digest(''.join(vectors))}.parquet"
+    with replacing(path) as draft:
+        pl.DataFrame({"hash": list(vectors), "vector": np.stack(list(vectors.values()))}).write_parquet(draft)
+    return path
 
 
 def _embed(embedder: Embedder, texts: list[str]) -> Floats:

@@ -1,15 +1,45 @@
 """Which text of a site is worth searching."""
 
+from collections.abc import Callable
+from functools import cached_property
+
 import polars as pl
 
+from siteanalysis.frames.content import Content
+from siteanalysis.records import WORKING
 from siteanalysis.retrieval.words import UNSPACED
 
+SMALL_CHARS = 250_000  # of main text: a site this small is embedded whole in a few seconds
 MOSTLY = 0.5
 _CONTACT = r"\w@\w|(\d[ ()./-]{0,2}){7}"  # an address or a phone number, which are often links
 _TITLE_SEPARATOR = r"\s[-–—|·•:»/]+\s"
 
 
-def site_language(pages: pl.DataFrame) -> str:
+class Corpus:
+    """The pages and blocks to search, whatever the model."""
+
+    def __init__(self, pages: pl.DataFrame, content: Content, soft_404s: Callable[[], pl.Series]) -> None:
+        self.content = content
+        self.language = _language(pages)
+        self._pages = pages
+        self._soft_404s = soft_404s
+
+    @cached_property
+    def pages(self) -> pl.DataFrame:
+        """`id`, `url`, `title`, `topic` (the title without the site's name) and `trap` of each page with content."""
+        return _pages(self._pages, self.content.text, self._soft_404s())
+
+    @cached_property
+    def is_small(self) -> bool:
+        """Whether to embed everything without being asked."""
+        return int(self.content.text["text"].str.len_chars().cast(pl.Int64).sum()) <= SMALL_CHARS
+
+    def blocks(self) -> pl.DataFrame:
+        """The blocks of those pages in their order, main text first, with each page's `topic`."""
+        return _blocks(self.pages, self.content.blocks)
+
+
+def _language(pages: pl.DataFrame) -> str:
     """The two-letter code that most pages state. Otherwise "en", unless the titles are not in Latin letters."""
     titles = pages["title"].drop_nulls().str
     foreign = int(titles.count_matches(rf"[\p{{L}}&&\P{{Latin}}{UNSPACED}]").sum())
@@ -18,13 +48,12 @@ def site_language(pages: pl.DataFrame) -> str:
     return "und" if language == "en" and foreign > int(titles.count_matches(r"\p{Latin}").sum()) else language
 
 
-def searchable_pages(pages: pl.DataFrame, text: pl.DataFrame, soft_404s: pl.Series) -> pl.DataFrame:
-    """`id`, `url`, `title`, `topic` (the title without the site's name) and `trap` of the pages that have content.
+def _pages(pages: pl.DataFrame, text: pl.DataFrame, soft_404s: pl.Series) -> pl.DataFrame:
+    """Soft 404s are left out, and so is a page whose text is mostly on the page that it names as canonical.
 
-    Soft 404s are left out, and so is a page whose text is mostly on the page that it names as canonical. Any other
-    canonical is ignored: sites point whole sections at the home page, or at a file on their build machine.
+    Any other canonical is ignored: sites point whole sections at the home page, or at a file on their build machine.
     """
-    pages = pages.join(text.select("id"), on="id", how="semi", maintain_order="left")
+    pages = pages.filter(pl.col("id").is_in(text["id"].implode()), pl.col("crawl_status").is_in(WORKING))
     pages = pages.filter(~pl.col("id").is_in(soft_404s.implode()))
     return (
         pages.filter(~pl.col("id").is_in(_variants(pages, text).implode()))
@@ -63,18 +92,19 @@ def _without_site_name() -> pl.Expr:
     return title
 
 
-def searchable_blocks(pages: pl.DataFrame, blocks: pl.DataFrame) -> pl.DataFrame:
-    """The blocks of those pages in their order, main text first.
+def _blocks(pages: pl.DataFrame, blocks: pl.DataFrame) -> pl.DataFrame:
+    """Outside the main text a block is kept where it first stands, unless it is navigation.
 
-    Outside the main text a block is kept where it first stands, unless it is navigation. A trap's pages keep only
-    what no other page says, numbers aside.
+    A trap's pages keep only the words that no earlier page has in the same order.
     """
     blocks = pages.select("id", "topic", "trap").join(blocks, on="id", maintain_order="left_right")
     text = pl.col("text")
-    prose = (pl.col("link_share") < MOSTLY) | text.str.contains(_CONTACT)
+    links = pl.col("link_share")
+    navigation = (links >= MOSTLY) | ((links > 0) & (pl.col("kind") == "row"))
+    prose = ~navigation | text.str.contains(_CONTACT)
     blocks = pl.concat([blocks.filter("main"), blocks.filter(~pl.col("main")).filter(prose)])
     blocks = blocks.filter(pl.col("main") | text.is_first_distinct())
     if blocks["trap"].any():
-        news = text.str.replace_all(r"\d+", "0").is_first_distinct() & prose & (pl.col("kind") != "heading")
-        blocks = blocks.filter(~pl.col("trap") | news)
+        news = text.str.replace_all(r"\P{L}+", "").is_first_distinct() & text.str.contains(r"\p{L}")
+        blocks = blocks.filter(~pl.col("trap") | (news & prose & (pl.col("kind") != "heading")))
     return blocks.drop("trap")

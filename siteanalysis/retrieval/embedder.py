@@ -55,6 +55,13 @@ class Embedder(ABC):
     def __repr__(self) -> str:
         return f"Embedder({self.name!r})"
 
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "limit"}  # a tokenizer is a megabyte
+
+    def same_as(self, other: "Embedder") -> bool:
+        """Whether the two give a passage the same vector."""
+        return type(self) is type(other) and self.key == other.key
+
     def embed(self, texts: Sequence[str], query: bool = False) -> Floats:
         """A unit vector for each passage, or each query."""
         prompt = self.prompts[0 if query else 1]
@@ -114,6 +121,9 @@ class OwnEmbedder(Embedder):
         self._stated_name = next((name for name in names if isinstance(name, str)), None)
         super().__init__(self._stated_name or getattr(model, "__name__", type(model).__name__), **prompts)
         self._model = model
+
+    def same_as(self, other: Embedder) -> bool:
+        return isinstance(other, OwnEmbedder) and self._model is other._model and self.prompts == other.prompts
 
     @cached_property
     def limit(self) -> TokenLimit | None:

@@ -1,36 +1,57 @@
-"""Scores that cost no run of a model: BM25, and sums of a model's token vectors."""
+"""BM25, for chunks and for the pages that they are on."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from siteanalysis.retrieval.embedder import Floats, unit
+from siteanalysis.retrieval.embedder import Floats
+from siteanalysis.retrieval.words import Terms
 
 SATURATION = 1.2  # BM25's k1
-LENGTH_WEIGHT = 0.75  # and its b
+LENGTH_WEIGHT = 0.5  # and its b
 
 
-def rarity(counts: csr_array) -> Floats:
-    """The inverse document frequency of each column."""
-    holders = np.bincount(counts.indices, minlength=counts.shape[1])
-    return np.log1p((counts.shape[0] - holders + 0.5) / (holders + 0.5)).astype(np.float32)
+def rarity(holders: NDArray[Any], texts: int) -> Floats:
+    """The inverse document frequency of terms that so many of the texts hold."""
+    return np.asarray(np.log1p((texts - holders + 0.5) / (holders + 0.5)), dtype=np.float32)
 
 
-def bm25(counts: csr_array) -> csr_array:
-    """What each term adds to each text's score."""
+def bm25(counts: csr_array) -> tuple[csr_array, Floats]:
+    """What each term adds to each text's score, and the most that it could add."""
+    counts.sum_duplicates()
     lengths = counts.sum(axis=1)
-    damping = SATURATION * (1 - LENGTH_WEIGHT + LENGTH_WEIGHT * lengths / max(lengths.sum() / max(len(lengths), 1), 1))
-    saturated = counts.data / (counts.data + np.repeat(damping, np.diff(counts.indptr)))
-    return with_values(counts, saturated * rarity(counts)[counts.indices])
+    damping = SATURATION * (1 - LENGTH_WEIGHT + LENGTH_WEIGHT * lengths * len(lengths) / max(lengths.sum(), 1))
+    most = rarity(np.bincount(counts.indices, minlength=counts.shape[1]), counts.shape[0])
+    weights = most[counts.indices] * counts.data / (counts.data + np.repeat(damping, np.diff(counts.indptr)))
+    return csr_array((weights.astype(np.float32), counts.indices, counts.indptr), shape=counts.shape), most
 
 
-def with_values(matrix: csr_array, values: NDArray[Any]) -> csr_array:
-    """A matrix with other values in the same places."""
-    return csr_array((values.astype(np.float32), matrix.indices, matrix.indptr), shape=matrix.shape)
+class Match(NamedTuple):
+    """How a query's terms are spread over some texts. Each figure is a share of the terms' rarity, from 0 to 1."""
+
+    scores: Floats  # BM25, for each text
+    held: Floats  # the terms that each text holds at all
+    unknown: float  # the terms that no text holds
 
 
-def sketches(counts: csr_array, table: Floats) -> Floats:
-    """A unit vector for each text: the vectors of its tokens, weighted by how telling they are."""
-    return unit(bm25(counts) @ table)
+class Keywords:
+    """Texts, given as counts of `terms`, ready to be matched."""
+
+    def __init__(self, counts: csr_array, terms: Terms) -> None:
+        weights, self._rarity = bm25(counts)
+        self._weights = weights.tocsc()
+        self._terms = terms
+        totals = counts.sum(axis=0)
+        # Good and Turing's estimate of how often one more word on the same subject would be a new one.
+        self.novelty = float((totals == 1).sum() / max(totals.sum(), 1))
+
+    def match(self, query: str) -> Match:
+        """Compare the query with every text."""
+        wanted = dict.fromkeys(self._terms.of(query))
+        known = [self._terms.numbers[term] for term in wanted if term in self._terms.numbers]
+        unknown = (len(wanted) - len(known)) * float(rarity(np.zeros(()), self._weights.shape[0]))
+        total = float(self._rarity[known].sum()) + unknown or 1.0
+        weights = self._weights[:, known]
+        return Match(weights.sum(axis=1) / total, (weights > 0) @ self._rarity[known] / total, unknown / total)

@@ -1,8 +1,7 @@
-"""Models that run on this machine: sentence-transformers embedders, and the cross-encoder that reranks."""
+"""sentence-transformers models, run on this machine."""
 
 import platform
 import shutil
-from collections.abc import Sequence
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
@@ -24,7 +23,7 @@ def model_folder(name: str) -> Path:
             raise LookupError(f"the folder {name!r} holds no model: it has no safetensors or PyTorch weights")
         return folder
     from huggingface_hub import snapshot_download, try_to_load_from_cache
-    from huggingface_hub.errors import HfHubHTTPError, HFValidationError
+    from huggingface_hub.errors import HFValidationError
 
     repository = name if "/" in name else f"sentence-transformers/{name}"
     missing = f"{name!r} is neither a folder nor a sentence-transformers model that the Hugging Face Hub offers"
@@ -39,7 +38,7 @@ def model_folder(name: str) -> Path:
             if patterns in _WEIGHTS and _weight_files(folder):
                 return folder
     except Exception as error:  # the Hub's client lets through the errors of its HTTP library
-        if isinstance(error, HFValidationError) or _refused(error, HfHubHTTPError):
+        if isinstance(error, HFValidationError) or _refused(error):
             raise LookupError(f"{missing}; check the name, or use openai/<model> or ollama/<model>") from error
         raise ConnectionError(
             f"{name!r} is not on disk, and downloading it from the Hugging Face Hub failed ({type(error).__name__}); "
@@ -48,10 +47,9 @@ def model_folder(name: str) -> Path:
     raise LookupError(missing)
 
 
-def _refused(error: BaseException | None, kind: type[Any]) -> bool:
-    if isinstance(error, kind) and getattr(error, "response").status_code in (401, 403, 404):  # noqa: B009
-        return True
-    return error is not None and _refused(error.__cause__, kind)
+def _refused(error: BaseException) -> bool:
+    status = getattr(getattr(error, "response", None), "status_code", None)
+    return status in (401, 403, 404) or (error.__cause__ is not None and _refused(error.__cause__))
 
 
 def _weight_files(folder: Path) -> list[Path]:
@@ -76,7 +74,7 @@ class LocalEmbedder(Embedder):
     def _model(self) -> "_Model":
         return _load(self.name)
 
-    @property
+    @cached_property
     def limit(self) -> TokenLimit | None:
         return self._model.limit(self.prompts[1])
 
@@ -124,7 +122,9 @@ class _Model:
                 "model_max_length", np.inf
             )
             self.length = int(min(stated, self.bert.config["max_position_embeddings"]))
-            self.tokenizer = _tokenizer(folder, self.length)
+            self.tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+            self.tokenizer.no_padding()
+            self.tokenizer.enable_truncation(self.length)
 
     @cached_property
     def torch(self) -> Any:
@@ -147,31 +147,3 @@ class _Model:
 @lru_cache(maxsize=2)
 def _load(name: str) -> _Model:
     return _Model(model_folder(name))
-
-
-def _tokenizer(folder: Path, length: int) -> Tokenizer:
-    tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
-    tokenizer.no_padding()
-    tokenizer.enable_truncation(length)
-    return tokenizer
-
-
-class Reranker:
-    """A cross-encoder: it reads a question and a passage together."""
-
-    def __init__(self, name: str) -> None:
-        folder = model_folder(name)
-        self._bert = Bert(folder, first_token=True)
-        self._tokenizer = _tokenizer(folder, self._bert.config["max_position_embeddings"])
-
-    def score(self, question: str, passages: Sequence[str]) -> Floats:
-        """The log-odds that each passage answers the question."""
-        weights = self._bert.weights
-        scores = []
-        for state in self._bert.run([self._tokenizer.encode(question, passage) for passage in passages]):
-            pooled = np.tanh(weights["pooler.dense.weight"] @ state + weights["pooler.dense.bias"])
-            scores.append(weights["classifier.weight"][0] @ pooled + weights["classifier.bias"][0])
-        return np.array(scores, dtype=np.float32)
-
-
-load_reranker = lru_cache(maxsize=1)(Reranker)

@@ -10,7 +10,6 @@ from siteanalysis.retrieval.remote import PROVIDERS, RemoteEmbedder
 
 ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 
 _PROMPTS = ("query_prompt", "passage_prompt")
 _SETTINGS = ("model", "api_key", "base_url", *_PROMPTS)
@@ -35,8 +34,6 @@ def choose(model: Any) -> Embedder:
         return LocalEmbedder(fspath(model), **prompts)
     if model is None or (isinstance(model, str) and model.strip(" /") in ("", *PROVIDERS)):
         raise ValueError(f"the embedder names no model; give one such as {ENGLISH!r} or 'ollama/nomic-embed-text'")
-    if isinstance(model, Embedder):
-        return model
     if not isinstance(model, str):
         return OwnEmbedder(model, **prompts)
     if model.partition("/")[0] in PROVIDERS:

@@ -108,7 +108,7 @@ class RemoteEmbedder(Embedder):
 
 
 def _ollama_host() -> str:
-    host = os.environ.get("OLLAMA_HOST") or "127.0.0.1"
+    host = os.environ.get("OLLAMA_BASE_URL") or os.environ.get("OLLAMA_HOST") or "127.0.0.1"
     if "://" in host:
         return host
     return f"http://{host}" if urlsplit(f"//{host}").port else f"http://{host}:11434"

@@ -33,7 +33,9 @@ class VectorIndex:
     def __init__(self, vectors: Floats, path: Path | None = None) -> None:
         self.vectors = vectors
         self.vectors.flags.writeable = False
-        self.hnsw = (path and _read(path, vectors)) or _build(vectors)
+        saved = _read(path, vectors) if path else None
+        self.was_read = saved is not None
+        self.hnsw = _build(vectors) if saved is None else saved
         self.hnsw.set_ef(SEARCH_BREADTH)  # not part of a saved index
 
     def __len__(self) -> int:
