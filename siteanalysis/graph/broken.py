@@ -12,8 +12,10 @@ from siteanalysis.records import BLOCKED, REFUSED, Outcome
 _LOOPS = [Outcome.REDIRECT_LOOP, Outcome.REDIRECT_LIMIT]
 _ASKS_FOR_MORE = [401, 407, 429]
 _TURNS_ROBOTS_AWAY = [403, 405, 406, 451, 999]  # from other sites, which show the same page to a browser
-# The top of the page, a placeholder for a script, or a script's route or state.
-_NAMES_NO_ELEMENT = r"^((?i:top)|0|_|)$|^[!/?]|^[\w-]+=|^%2[1F]"
+# The top of the page, or what a script handles: a placeholder, a route, some state or a range of lines.
+_NAMES_NO_ELEMENT = r"(?i)^(top|0|_|L?\d+-L?\d+|)$|^([!/?]|%2[1F])|=|%3D|://"
+# A link within a page that serves as a button.
+_CONTROL = r"(?i)modal|popup|toggle|^(show|hide|open|close)([-_]|$)|^(print|share|search|menu|login|nolink|none|null)$"
 _COLUMNS = ["source", "target", "fragment", "anchor", "position", "status", "kind", "reason"]
 
 
@@ -104,7 +106,9 @@ def _missing_fragments(capture: Capture, ids: Callable[[], pl.DataFrame]) -> pl.
             wanted = wanted.join(names, left_on=["id", prefix + pl.col("name")], right_on=["id", "name"], how="anti")
     reason = pl.format("missing fragment: the page has no anchor #{}", "name")
     missing = wanted.select("target", "fragment", "status", reason=reason).with_columns(kind=pl.lit("missing_fragment"))
-    return links.join(missing.lazy(), on=["target", "fragment"], maintain_order="left").collect(engine="streaming")
+    suspects = links.filter(pl.col("target").is_in(missing["target"].implode()))
+    found = suspects.join(missing.lazy(), on=["target", "fragment"], maintain_order="left").collect(engine="streaming")
+    return found.filter((pl.col("source") != pl.col("target")) | ~pl.col("fragment").str.contains(_CONTROL))
 
 
 def _landings(capture: Capture) -> pl.DataFrame:

@@ -10,9 +10,11 @@ from siteanalysis.frames.content import Content
 from siteanalysis.graph import fingerprints, matching
 from siteanalysis.graph.schemas import CONTENT_CLUSTERS, DUPLICATE_CLUSTERS
 from siteanalysis.graph.terms import attach, look_up, path_of
+from siteanalysis.parsing.words import count_words
 
 _OWN_WORDS = 3  # a page with fewer, beside its heading, says nothing of its own
 _TEMPLATE_BYTES = 600  # a smaller page has no template to speak of
+_LONGEST_HEADING = 30  # words
 _SMALLEST_CLUSTER = 3
 
 
@@ -47,11 +49,10 @@ class Texts:
 
 def compare(pages: pl.DataFrame, texts: Texts) -> pl.DataFrame:
     """`pages` with `group` (of duplicates), `type`, `similarity`, `similar_to` and `topic` (a content cluster)."""
-    heading = pl.col("h1").str.count_matches(r"\w+").fill_null(0)
-    bare = (pl.col("own_words") < heading + _OWN_WORDS) & (pl.col("html_bytes") >= _TEMPLATE_BYTES)
     # Nodes from a file have no text, but may have its hash.
     key = pl.when(pl.col("row").is_null()).then("content_hash").otherwise("text_hash")
-    pages = attach(pages, texts.measures).with_columns(bare=bare.fill_null(False), key=key)
+    pages = attach(pages, texts.measures)
+    pages = pages.with_columns(bare=pl.col("id").is_in(_bare(pages).implode()), key=key)
     keyed = pages.filter(~pl.col("bare") | pl.col("key").is_duplicated()).drop_nulls("key")
     originals = keyed.unique("key", keep="first", maintain_order=True)
     found = _group(originals.filter(~pl.col("bare"), pl.col("tokens") >= 3), texts)
@@ -78,6 +79,14 @@ def compare(pages: pl.DataFrame, texts: Texts) -> pl.DataFrame:
             similar_to=pl.coalesce("twin", "similar_to"),
         )
     )
+
+
+def _bare(pages: pl.DataFrame) -> pl.Series:
+    """The ids of the pages that have a template, a heading at most, and next to nothing else."""
+    short = pages.filter(pl.col("words") <= _LONGEST_HEADING, pl.col("html_bytes") >= _TEMPLATE_BYTES)
+    heading = pl.Series([count_words(h1 or "") for h1 in short["h1"]], dtype=pl.Int64)
+    # Text that a copy or a listing has too is not a page's own, but is no template either.
+    return short.filter(pl.col("own_words") < heading + _OWN_WORDS, pl.col("words") < heading + 2 * _OWN_WORDS)["id"]
 
 
 def _group(originals: pl.DataFrame, texts: Texts) -> pl.DataFrame:
@@ -137,7 +146,7 @@ def duplicates(compared: pl.DataFrame, hreflang: pl.LazyFrame) -> pl.DataFrame:
 
 def duplicate_clusters(duplicates: pl.DataFrame) -> pl.DataFrame:
     """`schemas.DUPLICATE_CLUSTERS`. A cluster is `exact` only if all its members have one text."""
-    # Two sets of exact copies that are near each other have a member with no twin in the representative's set.
+    # The copies of one text name its first two pages as `similar_to`, so more names mean more texts.
     mixed = (pl.col("type") == "near").any() | (pl.col("similar_to").n_unique() > 2)
     return (
         duplicates.group_by(id="cluster", maintain_order=True)
@@ -154,7 +163,11 @@ def duplicate_clusters(duplicates: pl.DataFrame) -> pl.DataFrame:
 def clusters(compared: pl.DataFrame) -> pl.DataFrame:
     """A row for each member of a content cluster: the largest cluster first, and in each its primary page."""
     url = pl.col("url")
-    members = compared.drop_nulls("topic").filter(pl.len().over("topic") >= _SMALLEST_CLUSTER)
+    # The site's name as the heading of every page says nothing about one cluster.
+    h1 = pl.col("h1")
+    everywhere = (pl.len().over(h1) > pl.len() / 2) & (pl.col("topic").n_unique().over(h1) > _SMALLEST_CLUSTER)
+    members = compared.with_columns(pl.when(~everywhere).then(h1))
+    members = members.drop_nulls("topic").filter(pl.len().over("topic") >= _SMALLEST_CLUSTER)
     repeats = [pl.col(name).is_not_null() & (pl.len().over("topic", name) > 1) for name in ("title", "h1")]
     members = members.with_columns(repeats=pl.any_horizontal(repeats), path=path_of(url))
     share = pl.col("repeats").mean()

@@ -48,12 +48,17 @@ def _leads_elsewhere(probe: Probe) -> bool:
 
 def _tells_nothing(probe: Probe, pages: pl.DataFrame) -> bool:
     """Whether real pages look like the probe too: a script fills them in, or the parameter only changes the view."""
-    if probe["word_count"] < 3 and (probe["body"] is None or b"<script" in unpack(probe["body"])):
+    if probe["word_count"] < 3 and (probe["status"] != 200 or b"<script" in unpack(probe["body"])):
         return True
     bare, mark, _ = probe["section"].partition("?")
-    if not mark or re.search(_ITEM_PARAMETER, probe["section"]):
+    if not mark:
         return False
-    ignored = pages.filter(pl.col("title").eq_missing(probe["title"]), url=bare, word_count=probe["word_count"])
+    values = pages.filter(IS_PAGE, pl.col("url").str.starts_with(probe["section"]))
+    if (values["content_hash"] == probe["content_hash"]).all():
+        return True
+    if re.search(_ITEM_PARAMETER, probe["section"]):
+        return False
+    ignored = pages.filter(pl.col("title").eq_missing(probe["title"]), pl.col("h1").eq_missing(probe["h1"]), url=bare)
     return bool(ignored.height or re.search(_VIEW_PARAMETER, probe["section"]))
 
 
@@ -82,7 +87,7 @@ def _redirected(
     moved = arriving.filter(pl.col("url").str.starts_with(probe["section"]), address(pl.col("url")) != there)
     yield moved, 0.8, f"redirects to {probe['final_url']} like"
     # The page at the end is an error page unless the site also offers it as a page of its own.
-    landings = arriving.filter(IS_PAGE, ~pl.col("in_sitemap"))
+    landings = arriving.filter(IS_PAGE, ~pl.col("in_sitemap").fill_null(False))
     linked = capture.scan("links").filter(pl.col("source") != pl.col("target")).select(id="target")
     offered = linked.filter(pl.col("id").is_in(landings["id"].implode())).unique().collect()
     yield landings.join(offered, on="id", how="anti"), 0.9, "is where the server sends"
@@ -108,7 +113,7 @@ def _shown(
     # A heading proves nothing if the home page, most pages or much longer pages have it too.
     telling = bool(heading - _words(*home)) and headed.height <= _MOST * section.height
     telling = telling and headed.filter(pl.col("word_count") > 2 * probe["word_count"] + 50).is_empty()
-    if not telling and probe["body"] is None:
+    if not telling and probe["status"] != 200:
         return
     rows = headed.filter(similar_length, pl.col("content_hash") != probe["content_hash"]).filter(~real)
     rows = rows.filter(_same_heading(probe, rows))

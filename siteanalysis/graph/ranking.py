@@ -59,7 +59,7 @@ def pagerank(matrix: Matrix) -> pl.DataFrame:
     rank = pl.col("pagerank")
     spread = rank.max() - rank.min()
     score = pl.when(spread > _TOLERANCE).then((rank - rank.min()) / spread * 100).otherwise(100.0)
-    return pl.DataFrame({"pagerank": ranks}).with_columns(pagerank_score=score)
+    return pl.DataFrame({"pagerank": ranks}).with_columns(pagerank_score=score.round(10))
 
 
 def hits(matrix: Matrix) -> pl.DataFrame:

@@ -35,10 +35,9 @@ def survey(capture: Capture, edges: pl.DataFrame, reached: pl.Series, in_links: 
         reached = _spread(named, [edges, *_variants(capture, pages), _rows(capture, links, "source", ~named)])
         pages = pages.with_columns(reached=reached)
         nofollow_only, unread = pl.lit(reached & ~named), _unread_gateway(capture, pages)
-    linked = pl.format("linked only from pages that no link path reaches either ({})", "in_links")
     reason = (
         pl.when(pl.col("in_links") > 0)
-        .then(linked)
+        .then(pl.lit("linked only from pages that no link path reaches either"))
         .when("in_sitemap")
         .then(pl.lit("in the sitemap, but no page links to it"))
         .otherwise(pl.lit("no page links to it"))

@@ -11,7 +11,7 @@ import polars.selectors as cs
 Destination = str | os.PathLike[str]
 
 _EXCEL_ROWS = 1_048_575  # below the header
-_FORMULA = r"^(\s*[=+\-@＝＋－＠]|[\t\r\n])"
+_FORMULA = r"^(\s*\{=|\s*[=+\-@＝＋－＠]|[\t\r\n])"
 _NOT_XML = r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]"
 _ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;"}
 _GRAPHML_TYPES = {str: "string", int: "long", float: "double", bool: "boolean"}

@@ -1,7 +1,10 @@
 """How pages say that there is nothing there. Phrases match whole headings and sentences, never a topic within one."""
 
+import re
+
 import polars as pl
 
+_LONGEST = 600  # characters that are read
 _APOLOGY = (
     r"((o+ps|whoops|uh.oh|sorry|we.re sorry|we are sorry|unfortunately|ups|hoppla|leider|désolé|lo sentimos|"
     r"desculpe|spiacenti|извините|к сожалению|抱歉|对不起|很抱歉|申し訳ありません|申し訳ございません)"
@@ -47,7 +50,7 @@ _SENTENCES = [
 _SEPARATOR = r"\s[-–—·•»/:]+\s|[|｜]"
 _HEADING = rf"^\W*({_STATEMENT}|{_APOLOGY}{_ERROR})\W*$"
 _TEXT = rf"(?m)(^|[.!。]\s*)({_STATEMENT} ?([.!。]|$)|{_APOLOGY}({'|'.join(_SENTENCES)}))"
-# Compiling the patterns above takes longer than most sites take to analyse, and one of these is in any match.
+# One of these is in any match, which spares most pages the patterns above.
 _CUES = (
     "404|410|not |n't|n’t|no |nothing|unavailable|removed|deleted|moved|nicht|trouv|exist|encontra|encuentra|trovat|"
     "gevonden|znalez|istnieje|hitta|ikke|löyty|nalezena|bulunama|ditemukan|tìm thấy|найден|существует|βρέθηκε|"
@@ -66,8 +69,8 @@ def error_texts(texts: pl.Series) -> pl.Series:
 
 
 def _matches(texts: pl.Series, pattern: str) -> pl.Series:
-    lower = texts.str.to_lowercase()
-    found = lower.str.contains(_CUES).fill_null(False)
-    if found.any():
-        found = found.scatter(found.arg_true(), lower.filter(found).str.contains(pattern))
-    return found
+    lower = texts.str.head(_LONGEST).str.to_lowercase()
+    suspects = lower.filter(lower.str.contains(_CUES)).unique()
+    # Polars would take a tenth of a second to compile these patterns.
+    errors = pl.Series([text for text in suspects if re.search(pattern, text)], dtype=pl.String)
+    return lower.is_in(errors.implode()).fill_null(False)
