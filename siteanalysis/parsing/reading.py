@@ -1,57 +1,60 @@
-"""The second parse of stored pages, a batch at a time."""
+"""The second parse of stored pages: their blocks of text and their inventory."""
 
-import re
+from collections import defaultdict
+from itertools import compress
 from typing import Any
 
-from selectolax.lexbor import LexborHTMLParser
+from siteanalysis.parsing.document import base_url, parse_html, unpack
+from siteanalysis.parsing.elements import gather
+from siteanalysis.parsing.fragments import fragments
+from siteanalysis.parsing.inventory import inventory
+from siteanalysis.parsing.main_content import main_blocks
+from siteanalysis.parsing.outline import CODE, ROW, Outline, outline
+from siteanalysis.parsing.words import count_words
 
-from siteanalysis.parsing.document import parse_html, unpack
-from siteanalysis.parsing.inventory import Rows, inventory
-
-_KINDS = {"li": "item", "dt": "term", "pre": "code", "tr": "row"} | {f"h{n}": "heading" for n in range(1, 7)}
-_BLOCKS = {*_KINDS, *re.findall(r"\w+", "p div dd dl ul ol table section article main blockquote figcaption br")}
-_CHROME = {"nav", "footer", "aside"}
-
-
-def _blocks(tree: LexborHTMLParser) -> list[tuple[Any, ...]]:
-    tree.strip_tags(["script", "style", "noscript", "svg", "template"])
-    root = tree.css_first("main,[role=main]")
-    rows: list[tuple[Any, ...]] = []
-    parts: list[str] = []
-    linked, fragment = 0, None
-    pending: list[Any] = [(tree.body, "p", root is None, False)] if tree.body else []
-    while pending:
-        node, block, main, link = pending.pop()
-        tag = node.tag if node else None
-        if tag == "-text":
-            parts.append(node.text_content)
-            linked += link * len(parts[-1])
-            continue
-        if node is None or tag in _BLOCKS or tag in _CHROME:
-            raw = "".join(parts)
-            if text := raw.strip("\n").rstrip() if block == "pre" else " ".join(raw.split()).rstrip("¶"):
-                kind = _KINDS.get(block, "paragraph")
-                rows.append(
-                    (kind, int(block[1]) if kind == "heading" else None, fragment, text, linked / len(raw), main)
-                )
-            parts, linked = [], 0
-            if node is None:
-                continue
-            block = block if tag in ("p", "br") else tag
-            main = (main or (root is not None and node.mem_id == root.mem_id)) and tag not in _CHROME
-            fragment = node.id or fragment
-            pending.append((None, block, main, link))
-        elif tag in ("td", "th"):
-            parts.append(" ")
-        pending += [(child, block, main, link or tag == "a") for child in node.iter(include_text=True)][::-1]
-    return rows
+Columns = dict[str, list[list[Any]]]  # the columns of each table, `id` first
 
 
-def read_pages(ids: list[int], urls: list[str], bodies: list[bytes]) -> Rows:
-    """The rows of every table for these pages."""
-    tables: Rows = {}
+def main_text(html: str | bytes) -> str:
+    """The main text of one page, with no knowledge of its site."""
+    tree = parse_html(html)
+    page = outline(tree, gather(tree))
+    return "\n".join(compress(page.texts, main_blocks(page)))
+
+
+def read_bodies(ids: list[int], urls: list[str], bodies: list[bytes]) -> Columns:
+    """The tables of these stored pages. A table without rows is left out."""
+    tables: Columns = defaultdict(list)
     for id, url, body in zip(ids, urls, bodies, strict=True):
-        tree = parse_html(unpack(body))
-        for name, rows in (inventory(tree, url) | {"blocks": _blocks(tree)}).items():
-            tables.setdefault(name, []).extend((id, *row) for row in rows)
+        try:
+            found = _read(url, unpack(body))
+        except Exception:  # a page that cannot be read counts as empty, and the rest of the site is still read
+            found = _read(url, b"")
+        for name, columns in found.items():
+            if columns and columns[0]:
+                table = tables[name] = tables[name] or [[] for _ in range(len(columns) + 1)]
+                for column, values in zip(table, ([id] * len(columns[0]), *columns), strict=True):
+                    column += values
+    return dict(tables)
+
+
+def _read(url: str, html: bytes) -> dict[str, list[Any]]:
+    tree = parse_html(html)
+    elements = gather(tree)
+    rows = inventory(tree, elements, url, base_url(tree, url))
+    page = outline(tree, elements)
+    tables: dict[str, list[Any]] = {
+        name: list(zip(*table, strict=True)) for name, table in (rows | {"headings": page.headings}).items()
+    }
+    tables["blocks"] = [page.kinds, fragments(page), page.texts, page.linked, _words(page), main_blocks(page)]
     return tables
+
+
+def _words(page: Outline) -> list[int]:
+    # Single spaces part the words of most blocks, and counting those is far quicker than splitting.
+    return [
+        count_words(text.replace(" | ", " ") if kind == ROW else text)
+        if kind >= CODE or "\n" in text
+        else count_words(text, text.count(" ") + 1)
+        for text, kind in zip(page.texts, page.kinds, strict=True)
+    ]

@@ -2,17 +2,17 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from selectolax.lexbor import LexborNode
 
 from siteanalysis import urls
+from siteanalysis.parsing.elements import opening_text
 
 Item = tuple[str, str | None, str, str | None]  # format, type, data, error
 
 MAX_ITEM_DEPTH = 32
-MAX_VALUE_LENGTH = 5000  # of a property's text, which can hold the text of every property nested in it
 
 _WRAPPER = re.compile(r"^\s*(?:/[/*]\s*)?(?:<!\[CDATA\[|<!--)(?:\s*\*/)?|(?:/[/*]\s*)?(?:\]\]>|-->)(?:\s*\*/)?\Z")
 _SCHEMA_ORG = re.compile(r"^https?://(?:www\.)?schema\.org/")
@@ -34,10 +34,11 @@ def json_ld(source: str) -> list[Item]:
         return [("json-ld", None, source, str(error))]
 
 
-def microdata(scope: LexborNode, base: str) -> Item:
-    """The item of an element with `itemscope`, spelled as JSON-LD would."""
-    item = _item(scope, base, MAX_ITEM_DEPTH)
-    return "microdata", item.get("@type"), _dump(item), None
+def microdata(scopes: Iterable[LexborNode], base: str) -> list[Item]:
+    """The items of the elements with `itemscope` that are no property of another, spelled as JSON-LD would."""
+    seen: set[int] = set()
+    items = [_item(scope, base, MAX_ITEM_DEPTH, seen) for scope in scopes if scope.mem_id not in seen]
+    return [("microdata", item.get("@type"), _dump(item), None) for item in items]
 
 
 def _members(data: object) -> Iterator[dict[str, Any]]:
@@ -65,7 +66,8 @@ def _encodable(text: str) -> str:
     return text.encode(errors="replace").decode()
 
 
-def _item(scope: LexborNode, base: str, depth: int) -> dict[str, Any]:
+def _item(scope: LexborNode, base: str, depth: int, seen: set[int]) -> dict[str, Any]:
+    seen.add(scope.mem_id)
     properties: dict[str, list[Any]] = {}
     pending = list(scope.iter())[::-1] if depth else []
     while pending:
@@ -73,7 +75,7 @@ def _item(scope: LexborNode, base: str, depth: int) -> dict[str, Any]:
         attributes = node.attributes
         nested = "itemscope" in attributes
         if names := (attributes.get("itemprop") or "").split():
-            value = _item(node, base, depth - 1) if nested else _value(node, attributes, base)
+            value = _item(node, base, depth - 1, seen) if nested else _value(node, attributes, base)
             # An item under several names is listed once, or nesting would multiply the output.
             for name in names[:1] if nested else dict.fromkeys(names[:8]):
                 properties.setdefault(name, []).append(value)
@@ -91,4 +93,4 @@ def _value(node: LexborNode, attributes: dict[str, str | None], base: str) -> st
         return attributes["content"] or ""
     if href := attributes.get(_URL_ATTRIBUTE.get(tag, "")):
         return urls.resolve(base, href) or href
-    return attributes.get(_VALUE_ATTRIBUTE.get(tag, "")) or " ".join(node.text().split())[:MAX_VALUE_LENGTH]
+    return attributes.get(_VALUE_ATTRIBUTE.get(tag, "")) or opening_text(node)
