@@ -55,13 +55,13 @@ class Showing(Asking):
             color=color,
             group=group,
             navigation=navigation,
-            topics=lambda: self.topics(),
+            topics=self.topics,
             max_nodes=max_nodes,
             height=height,
         )
 
     def chart(self, name: str) -> "alt.Chart":
-        """An Altair chart: "depth", "status", "response_time", "pagerank" (against links in), "findings" or "topics"."""
+        """An Altair chart of "depth", "status", "response_time", "pagerank", "findings" or "topics"."""
         from siteanalysis.views.charts import build
 
         return build(self._digest, name)

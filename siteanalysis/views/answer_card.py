@@ -46,4 +46,6 @@ def split_reply(text: str, sources: int) -> list[tuple[str, str]]:
 
 def passages(sources: pl.DataFrame) -> list[dict[str, Any]]:
     """The rows of a search result, each with the `link` to its section."""
-    return sources.with_columns(link=pl.concat_str("url", "fragment", separator="#", ignore_nulls=True)).to_dicts()
+    link = pl.concat_str("url", "fragment", separator="#", ignore_nulls=True)
+    text = pl.col("text").str.strip_prefix(pl.col("heading").fill_null("") + "\n")  # it is shown above the passage
+    return sources.with_columns(text, link=link).to_dicts()

@@ -10,7 +10,7 @@ import polars as pl
 from siteanalysis.views import tallies
 from siteanalysis.views.digest import Digest
 from siteanalysis.views.markup import check_choice, clip, count, short, words
-from siteanalysis.views.palette import CATEGORIES, RAMP, SEVERITIES, STATUSES
+from siteanalysis.views.palette import CATEGORIES, GREY, RAMP, SEVERITIES, STATUSES
 
 MOST_POINTS = 600
 _MOST_CHECKS = 20
@@ -36,7 +36,9 @@ def build(digest: Digest, name: str) -> alt.Chart:
     chart: alt.Chart = (
         CHARTS[name](digest)
         .configure(background="transparent", font="system-ui, sans-serif")
-        .configure_axis(**labels, gridColor=_INK, gridOpacity=0.2, domain=False, ticks=False, labelPadding=6)
+        .configure_axis(
+            **labels, gridColor=_INK, gridOpacity=0.2, labelLimit=260, domain=False, ticks=False, labelPadding=6
+        )
         .configure_legend(**labels, labelLimit=260, symbolOpacity=1)
         .configure_title(color=_INK, subtitleColor=_INK, fontSize=16, subtitleFontSize=13, anchor="start", offset=12)
         .configure_view(stroke=None)
@@ -88,13 +90,16 @@ def _pagerank(digest: Digest) -> Any:
         "page", "in_links", "pagerank", "pages", depth=tallies.DEPTH
     )
     ticks = [0, *(step * 10**power for power in range(8) for step in (1, 3))]
+    shares = [step / 10**power for power in range(9) for step in (1, 2, 5)]
     note = "A larger point stands for several pages with about the same values."
     return (
         _chart(digest, points, "PageRank against links in", note)
         .mark_circle(opacity=0.8)
         .encode(
-            alt.X("in_links:Q", title="Links in").scale(type="symlog").axis(values=ticks, format=",d"),
-            alt.Y("pagerank:Q", title="PageRank").scale(type="log", nice=False, padding=12).axis(format="~%"),
+            alt.X("in_links:Q", title="Links in").scale(type="symlog", padding=12).axis(values=ticks, format=",d"),
+            alt.Y("pagerank:Q", title="PageRank")
+            .scale(type="log", nice=False, padding=12)
+            .axis(values=shares, format="~%"),
             alt.Size("pages:Q", legend=None).scale(type="sqrt", range=[50, 500], zero=False),
             alt.Color("depth:O", title="Depth", sort=None).scale(**_depth_colors(digest)),
             tooltip=["page:N", "in_links:Q", alt.Tooltip("pagerank:Q", format=".3~%"), "depth:O", "pages:Q"],
@@ -102,13 +107,10 @@ def _pagerank(digest: Digest) -> Any:
     )
 
 
-def _depth_colors(digest: Digest) -> dict[str, list[str]]:
-    depths = tallies.depth(digest.pages)
-    ramp = [RAMP[min(place, len(RAMP) - 1)] for place in range(depths.height)]
-    colors = [
-        own if label == tallies.NO_PATH else step for (label, _, own), step in zip(depths.rows(), ramp, strict=True)
-    ]
-    return {"domain": depths["label"].to_list(), "range": colors}
+def _depth_colors(digest: Digest) -> dict[str, Any]:
+    labels = tallies.depth(digest.pages)["label"].to_list()
+    colors = [GREY if label == tallies.NO_PATH else RAMP[int(label.rstrip("+"))] for label in labels]
+    return {"domain": labels, "range": colors}
 
 
 def _findings(digest: Digest) -> Any:
@@ -118,7 +120,7 @@ def _findings(digest: Digest) -> Any:
     note = f"The first {_MOST_CHECKS} of {summary.height} checks that fired." if summary.height > data.height else None
     bars = _chart(digest, data, "Findings", note).mark_bar(cornerRadiusEnd=3).properties(height=alt.Step(24))
     return bars.encode(
-        alt.Y("check:N", sort=None, title=None).axis(labelLimit=260).scale(paddingInner=0.25),
+        alt.Y("check:N", sort=None, title=None).scale(paddingInner=0.25),
         alt.X("pages:Q", title="Pages affected").axis(tickMinStep=1, tickCount=6, format=",d"),
         alt.Color("severity:N", title=None).scale(domain=list(SEVERITIES), range=list(SEVERITIES.values())),
         tooltip=["check:N", "severity:N", "findings:Q", "pages:Q"],

@@ -61,7 +61,7 @@ class Digest:
         capture, stats = self.site._capture, self.site.stats
         summary = self.summary if audited else None
         health = self.site.health if audited else None
-        titles = capture.pages.filter(url=self.home)["title"] if stats.kind != "list" else []
+        titles = capture.pages.select("url", "title").filter(stats.kind != "list", url=self.home)["title"]
         notes = [stats.coverage, None if health is None else health.note, *stats.notes]
         return {
             "name": self.name,
@@ -70,6 +70,7 @@ class Digest:
             "stats": stats,
             "notes": list(dict.fromkeys(filter(None, notes))),
             "urls": capture.pages.height,
+            "deepest": capture.pages.select(pl.col("depth").filter(pl.col("trap_type").is_null()).max()).item() or 0,
             "links": capture.scan("links").select(pl.len()).collect().item(),
             "outcomes": dict(tallies.status(self.pages).select("label", "pages").rows()),
             "health": health,

@@ -69,7 +69,7 @@ class Explorer(Frame):
     @property
     def selection(self) -> pl.DataFrame:
         """The rows of the open tab, after its filters: pages, findings, passages, changes or the nodes drawn."""
-        return self.tab.selection
+        return self._built[self._current].selection
 
     @property
     def tab(self) -> Any:

@@ -10,12 +10,12 @@ from siteanalysis.graph.structure import seeded
 Points = NDArray[np.float64]
 
 _CANVAS = np.array([860.0, 440.0])  # a typical picture, in pixels
-_GAP = 12
+_GAP = 16
 _MOST_SPREAD = 400  # nodes; spreading compares every pair
 
 
 def arrange(shape: str, nodes: pl.DataFrame, edges: pl.DataFrame) -> pl.DataFrame:
-    """The nodes with `x` and `y`, as a "web", a "tree" or a "star". Edges join rows, and a tree's point from its roots."""
+    """The nodes with `x` and `y`, as a "web", a "tree" or a "star". Edges join rows; a tree's point outwards."""
     if nodes.height < 2:
         return nodes.with_columns(x=0.5, y=0.5)
     graph = igraph.Graph(nodes.height, edges.select("source", "target").rows(), directed=True)
@@ -37,8 +37,12 @@ def _web(graph: igraph.Graph) -> Points:
         start = graph.layout_kamada_kawai()
         points = np.array(graph.layout_fruchterman_reingold(seed=start.coords, niter=300, start_temp=0.5).coords)
     points -= points.mean(axis=0)
-    turned: Points = points @ np.linalg.svd(points, full_matrices=False)[2].T  # the long way lies across
-    return turned
+    points = points @ np.linalg.svd(points, full_matrices=False)[2].T  # the long way lies across
+    # Halfway to even spacing, so that a few long chains do not take most of the room.
+    evened: Points = _fitted(points) + _fitted(points.argsort(axis=0).argsort(axis=0).astype(float)) * (
+        len(points) > 12
+    )
+    return evened
 
 
 def _tree(graph: igraph.Graph) -> Points:

@@ -4,6 +4,7 @@ import json
 import os
 import re
 from collections.abc import Callable, Iterable
+from difflib import SequenceMatcher
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -37,9 +38,22 @@ def save(path: str | os.PathLike[str], title: str, body: Callable[[], Markup]) -
 
 
 def clip(text: str | None, length: int = 80) -> str:
-    """The text, without its middle if it is too long: the end of a URL tells as much as its start."""
+    """A URL, without its middle if it is too long: its end tells as much as its start."""
     text = text or ""
     return text if len(text) <= length else f"{text[: length // 2]}…{text[1 - (length + 1) // 2 :]}"
+
+
+def cut(text: object, length: int = 80) -> str:
+    """A title or a sentence, without its end if it is too long."""
+    text = "" if text is None else str(text)
+    return text if len(text) <= length else f"{text[: length - 1]}…"
+
+
+def marked(text: str, other: str) -> list[tuple[str, bool]]:
+    """The text in runs of words, each with whether the other text lacks it."""
+    own, others = (re.findall(r"\S+\s*", each) for each in (text, other))
+    edits = SequenceMatcher(None, [word.strip() for word in own], [word.strip() for word in others]).get_opcodes()
+    return [("".join(own[start:end]), edit != "equal") for edit, start, end, _, _ in edits if start < end]
 
 
 def short(url: str | None, home: str = "") -> str:
@@ -104,6 +118,8 @@ TEMPLATES = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-TEMPLATES.filters |= {each.__name__: each for each in (clip, short, local, number, percent, words)} | {"counted": count}
+TEMPLATES.filters |= {each.__name__: each for each in (clip, cut, marked, short, local, number, percent, words)} | {
+    "counted": count
+}
 TEMPLATES.tests["openable"] = is_openable
 TEMPLATES.globals |= {"stylesheet": _stylesheet, "action": lambda *parts: json.dumps(parts), "live": False, "home": ""}

@@ -14,12 +14,14 @@ from markupsafe import Markup
 from pyvis.network import Network
 
 from siteanalysis import urls
+from siteanalysis.graph import Graph
 from siteanalysis.views import encoding, layout, sketches
 from siteanalysis.views.markup import (
     TEMPLATES,
     check_choice,
     clip,
     count,
+    cut,
     number,
     render,
     save,
@@ -66,6 +68,13 @@ class Picture:
     def canvas(self) -> str:
         """The HTML document that draws the nodes and edges."""
         return str(self.network.generate_html())
+
+
+def plot(graph: Graph, kind: str = "links", around: str | None = None, **options: Any) -> Picture:
+    """Draw any graph, such as one that was built by hand or edited. The arguments are those of `Site.plot`."""
+    if not isinstance(graph, Graph):
+        raise TypeError(f"plot draws an sa.Graph, not a {type(graph).__name__}; for a site, call site.plot()")
+    return draw(graph._now, kind, around, **options)
 
 
 def draw(
@@ -152,9 +161,20 @@ def _placed(sketch: sketches.Sketch, home: str) -> tuple[pl.DataFrame, pl.DataFr
     largest = 34 if nodes.height <= 45 and sketch.shape == "web" else 15 if sketch.shape == "star" else 20
     value = pl.col("value").fill_null(0).clip(lower_bound=0)
     radius = 4 + (largest - 4) * (value / value.max()).fill_nan(0.2).sqrt()
-    labels = [clip(short(group or url, home), 38) for url, group in nodes.select("url", "group").rows()]
+    labels = [_label(short(group or url, home)) for url, group in nodes.select("url", "group").rows()]
     nodes = nodes.with_columns(radius=radius.round(1), label=pl.Series(labels, dtype=pl.String))
     return layout.arrange(sketch.shape, nodes, edges), edges
+
+
+def _label(name: str) -> str:
+    """A long path is known by its end, and a title by its start."""
+    if (
+        len(name) > 24
+        and name.startswith("/")
+        and (slash := name.find("/", min(len(name) - 24, name.rfind("/", 0, -1)))) > 0
+    ):
+        name = f"…{name[slash:]}"
+    return cut(name, 30)
 
 
 def _filled(frame: pl.DataFrame, **defaults: pl.Expr) -> pl.DataFrame:

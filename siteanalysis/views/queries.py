@@ -24,15 +24,16 @@ def filter_pages(digest: Digest, text: str = "", outcome: str = "", depth: str =
     if outcome:
         tests.append(pl.col("outcome") == outcome)
     if depth:
-        is_one = depth.isdecimal()
-        tests.append(pl.col("depth") == int(depth) if is_one else depth == tallies.DEPTH)
+        tests.append(tallies.DEPTH.eq(depth))
     return digest.pages.filter(tests) if tests else digest.pages
 
 
-def filter_findings(digest: Digest, text: str = "", severity: str = "", check: str = "") -> pl.DataFrame:
+def filter_findings(
+    digest: Digest, text: str = "", severity: str = "", check: str = "", per_page: bool = False
+) -> pl.DataFrame:
     """The rows of `site.audit()` with every word of `text` in their URL, check or detail."""
     wanted = {name: value for name, value in {"severity": severity, "check": check}.items() if value}
-    return _containing(digest.findings().filter(True, **wanted), text, "url", "check", "detail")
+    return _containing(digest.findings(per_page=per_page).filter(True, **wanted), text, "url", "check", "detail")
 
 
 def filter_changes(changes: pl.DataFrame, text: str = "", change: str = "") -> pl.DataFrame:
@@ -78,9 +79,15 @@ def page_details(digest: Digest, url: str, *, audited: bool = True) -> dict[str,
 
 
 def _links(capture: Capture, id: int, own: str, other: str) -> dict[str, Any]:
-    """The other ends of a page's links, each once, with those in the content first."""
+    """The other ends of a page's links, each once, redirects first and navigation last."""
     links = capture.scan("links").filter(pl.col(own) == id, pl.col(other) != id).collect()
-    links = links.sort("position", maintain_order=True).unique(other, keep="first", maintain_order=True)
+    redirects = capture.pages.filter(pl.col("redirect_to").is_not_null())
+    redirects = redirects.join(
+        capture.pages.select(redirect_to="url", target="id"), "redirect_to", maintain_order="left"
+    )
+    redirects = redirects.select("target", source="id", position=pl.lit("redirect")).filter(pl.col(own) == id)
+    links = pl.concat([redirects, links.sort("position", maintain_order=True)], how="diagonal_relaxed")
+    links = links.unique(other, keep="first", maintain_order=True)
     shown = links.head(MOST_LINKS).select("anchor", "position", "nofollow", id=other, url=capture.url_of(other))
     known = capture.pages.select("id", "status", "crawl_status", is_page=True)
     return {"total": links.height, "rows": shown.join(known, "id", "left", maintain_order="left").to_dicts()}

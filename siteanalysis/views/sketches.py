@@ -122,7 +122,7 @@ def _links(analysis: "Analysis", navigation: bool) -> tuple[pl.DataFrame, list[s
     if kept.height == edges.height:
         return kept, []
     dropped = count(edges.height - kept.height, "navigation link")
-    return kept, [f"Left out {dropped}, but not the one that first leads to a page."]
+    return kept, [f"Left out {dropped}, keeping the first to each page."]
 
 
 def _marked(analysis: "Analysis", edges: pl.DataFrame) -> pl.DataFrame:

@@ -45,5 +45,5 @@ class Tab:
         """The rows that the tab is showing."""
         return self.digest.pages
 
-    def go(self, *arguments: Any) -> None:
+    def go(self, *arguments: Any, **named: Any) -> None:
         """Show what a link in another tab asks for."""

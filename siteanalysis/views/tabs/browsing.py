@@ -9,6 +9,7 @@ from markupsafe import Markup
 
 from siteanalysis.views import queries, tallies
 from siteanalysis.views.markup import short
+from siteanalysis.views.palette import STATUSES
 from siteanalysis.views.panel import Panel, Step, Table, button, on_change, text_box
 from siteanalysis.views.tabs.base import Context, Tab
 
@@ -38,7 +39,7 @@ class Pages(Tab):
         super().__init__(context)
         depths = tallies.depth(self.digest.site.pages)["label"]
         self.text = text_box("Filter by URL or title")
-        self.outcome = widgets.Dropdown(options={"Any status": ""} | {name: name for name in tallies.STATUSES})
+        self.outcome = widgets.Dropdown(options={"Any status": ""} | {name: name for name in STATUSES})
         self.depth = widgets.Dropdown(
             options={"Any depth": ""} | {name if name == tallies.NO_PATH else f"Depth {name}": name for name in depths}
         )
@@ -51,7 +52,7 @@ class Pages(Tab):
     def selection(self) -> pl.DataFrame:
         return self.panel.frame
 
-    def go(self, outcome: str = "", depth: str = "") -> None:  # type: ignore[override]
+    def go(self, outcome: str = "", depth: str = "") -> None:
         self.text.value, self.outcome.value, self.depth.value = "", outcome, depth
 
     def _filter(self) -> None:
@@ -71,7 +72,7 @@ class Page(Tab):
     def selection(self) -> pl.DataFrame:
         return queries.find_page(self.digest, self._url)
 
-    def go(self, url: str) -> None:  # type: ignore[override]
+    def go(self, url: str) -> None:
         self._url = self.address.value = url
         self.panel.show(*_stages(self, partial(self._draw, url)))
 
@@ -106,7 +107,7 @@ class Graph(Tab):
         self.panel.wait()
         return self._drawn
 
-    def go(self, url: str) -> None:  # type: ignore[override]
+    def go(self, url: str) -> None:
         self.around.value, self.kind.value = short(url, self.digest.home), "neighborhood"
         self._redraw()
 

@@ -1,6 +1,7 @@
 """The tabs about what is wrong and what has changed."""
 
 from functools import cache, partial
+from typing import Any
 
 import ipywidgets as widgets
 import polars as pl
@@ -24,7 +25,8 @@ class Audit(Tab):
             options={"Any severity": ""} | {f"{words(name)}s": name for name in SEVERITIES}
         )
         self.check = widgets.Dropdown(options={"Any check": ""})
-        self.controls = [self.text, self.severity, self.check]
+        self.per_page = widgets.Checkbox(description="A row for each page", indent=False)
+        self.controls = [self.text, self.severity, self.check, self.per_page]
         self.panel = Table("findings.html", context.actions, 8, home=self.digest.home, stats=self.digest.site.stats)
         on_change(self._filter, *self.controls)
         self._filter()
@@ -33,14 +35,14 @@ class Audit(Tab):
     def selection(self) -> pl.DataFrame:
         return self.panel.frame
 
-    def go(self, check: str = "") -> None:  # type: ignore[override]
+    def go(self, check: str = "") -> None:
         self._list_checks()
         self.text.value, self.severity.value, self.check.value = "", "", check
 
     def _filter(self) -> None:
         self.panel.load(partial(self._findings, *(each.value for each in self.controls)))
 
-    def _findings(self, *filters: str) -> pl.DataFrame:
+    def _findings(self, *filters: Any) -> pl.DataFrame:
         self._list_checks()
         return queries.filter_findings(self.digest, *filters)
 

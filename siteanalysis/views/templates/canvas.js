@@ -47,24 +47,27 @@ network.on("afterDrawing", (pen) => {
   const { color, backgroundColor, fontFamily } = theme();
   const scale = network.getScale(), positions = network.getPositions();
   const dots = bySize.map((node) => ({ ...node, ...network.canvasToDOM(positions[node.id]), r: node.size * scale }));
-  const taken = dots.map(({ x, y, r }) => [x - r, y - r, x + r, y + r]);
+  const discs = dots.map(({ x, y, r }) => [x - r, y - r, x + r, y + r]), printed = [];
   const size = nodes.length > 12 ? 13 : 16;
   pen.save();
   pen.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
   Object.assign(pen, { font: `${size}px ${fontFamily}`, fillStyle: color, strokeStyle: backgroundColor });
   Object.assign(pen, { lineWidth: 4, lineJoin: "round", textBaseline: "top" });
-  let room = 32 * scale * scale;
-  for (const { label, side, x, y, r } of dots) {
+  const most = (nodes.length > 45 ? 26 : 45) * scale * scale;
+  for (const [rank, { label, side, x, y, r }] of dots.entries()) {
+    if (printed.length >= most) break;
     const width = pen.measureText(label).width;
     const spots = {
       below: [x - width / 2, y + r + 4], right: [x + r + 5, y - size / 2],
       left: [x - r - 5 - width, y - size / 2], above: [x - width / 2, y - r - size - 4],
     };
-    const spot = [spots[side], ...Object.values(spots)].find(([left, top]) =>
+    const freeOf = (taken) => [spots[side], ...Object.values(spots)].find(([left, top]) =>
       left > 2 && top > 2 && left + width < box.clientWidth - 2 && top + size < box.clientHeight - 2 &&
       taken.every(([a, b, c, d]) => left > c || left + width < a || top > d || top + size < b));
-    if (!spot || room-- <= 0) continue;
-    taken.push([spot[0] - 6, spot[1] - 3, spot[0] + width + 6, spot[1] + size + 3]);
+    // A leading node is named even if its label must cover smaller dots.
+    const spot = freeOf([...printed, ...discs]) ?? (rank < 12 && freeOf([...printed, ...discs.slice(0, 12)]));
+    if (!spot) continue;
+    printed.push([spot[0] - 6, spot[1] - 3, spot[0] + width + 6, spot[1] + size + 3]);
     pen.strokeText(label, ...spot);
     pen.fillText(label, ...spot);
   }
