@@ -162,7 +162,12 @@ class DepthSearchGraph:
         fingerprint = _fingerprint(source, options | {"browser_base": bool(config["browser_base"])})
         store = Path(config["cache_path"]).expanduser() / fingerprint if config["cache_path"] else None
         site = self.site if fingerprint == self._unanswered else _latest(store)
-        if config["force"] or site is None or site.stats.stop_reason == "interrupted" or not _has_pages(site):
+        if (
+            config["force"]
+            or site is None
+            or site.stats.stop_reason in ("interrupted", "failed")
+            or not _has_pages(site)
+        ):
             if config["browser_base"]:
                 options = options | {"render": background.run(open_session(config["browser_base"]))}
             site = Crawler(**{"store": store, **options}).crawl(source)

@@ -165,6 +165,7 @@ def test_a_large_job_is_refused_before_it_starts(crawl, routes):
         ({"schema": Tent(name="a", price=1)}, TypeError, "BaseModel"),
         ({"key": "sku"}, ValueError, "no field of Tent"),
         ({"where": "depth < 2"}, TypeError, "Polars expression"),
+        ({"where": pl.col("price") > 2}, ValueError, "filter on site.pages"),
         ({"max_calls": -1}, ValueError, "at least 0"),
     ],
 )

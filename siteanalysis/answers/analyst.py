@@ -221,7 +221,10 @@ class Analyst:
     def _chosen(self, where: pl.Expr | None) -> pl.DataFrame:
         if not isinstance(where, pl.Expr | None):
             raise TypeError(f"where must be a Polars expression on pages, such as pl.col('depth') < 2, not {where!r}")
-        pages = self._capture.pages if where is None else self._capture.pages.filter(where)
+        try:
+            pages = self._capture.pages if where is None else self._capture.pages.filter(where)
+        except pl.exceptions.PolarsError as error:
+            raise ValueError(f"where does not work as a filter on site.pages: {error}") from None
         return pages.filter(pl.col("word_count").is_not_null())["id", "url", "title", "word_count"]
 
     def _as_sources(self, texts: list[tuple[str, str]]) -> pl.DataFrame:
