@@ -159,7 +159,7 @@ class Analyst:
     ) -> tuple[list[tuple[Any, str]], Extraction]:
         """The model's replies about each chosen page, each with its URL. Warns of pages that failed."""
         reading = Reading(task, self._memory(llm))
-        chosen = self._chosen(where)
+        chosen = self._capture.pages_where(where).drop_nulls("word_count")["id", "url", "title", "word_count"]
         if max_calls is not None:  # the quick test, before the pages of a large site are converted
             words = chosen["word_count"].cast(pl.Int64).filter(chosen["word_count"] > 0)
             calls = len(words) - len(reading.memory)
@@ -217,15 +217,6 @@ class Analyst:
             snapshot = self._capture.folder
             self._memories.append((model, Memory(llm, snapshot and snapshot.parent / "extractions")))
         return next(memory for known, memory in self._memories if known == model)
-
-    def _chosen(self, where: pl.Expr | None) -> pl.DataFrame:
-        if not isinstance(where, pl.Expr | None):
-            raise TypeError(f"where must be a Polars expression on pages, such as pl.col('depth') < 2, not {where!r}")
-        try:
-            pages = self._capture.pages if where is None else self._capture.pages.filter(where)
-        except pl.exceptions.PolarsError as error:
-            raise ValueError(f"where does not work as a filter on site.pages: {error}") from None
-        return pages.filter(pl.col("word_count").is_not_null())["id", "url", "title", "word_count"]
 
     def _as_sources(self, texts: list[tuple[str, str]]) -> pl.DataFrame:
         """Texts that each stand for a whole page, with the columns of a search."""

@@ -49,6 +49,15 @@ class Capture:
         """A table as users see it, with `url` in place of `id`."""
         return table.lazy().collect().select(self.url_of("id").alias("url"), pl.exclude("id"))
 
+    def pages_where(self, where: pl.Expr | None) -> pl.DataFrame:
+        """The pages that a user's expression keeps; None keeps all."""
+        if not isinstance(where, pl.Expr | None):
+            raise TypeError(f"where must be a Polars expression on pages, such as pl.col('depth') < 2, not {where!r}")
+        try:
+            return self.pages if where is None else self.pages.filter(where)
+        except pl.exceptions.PolarsError as error:
+            raise ValueError(f"where does not work as a filter on site.pages: {error}") from None
+
     def id_of(self, url: str) -> int:
         """The id of a page, given its URL in any spelling or its path. Raises KeyError if it was not crawled."""
         row = self.pages["url"].index_of(urls.resolve(self.stats.seed_url, url.strip()) or url)
