@@ -11,6 +11,7 @@ from siteanalysis.frames.bodies import concat_columns, map_bodies
 from siteanalysis.frames.capture import Capture
 from siteanalysis.frames.schemas import Id, Position
 from siteanalysis.parsing import outline
+from siteanalysis.parsing.main_content import MARKED
 from siteanalysis.parsing.markdown import to_markdown
 from siteanalysis.parsing.reading import Columns, read_bodies
 
@@ -60,7 +61,6 @@ SCHEMAS = {
             "descriptions": pl.Int32,
             "canonicals": pl.List(pl.String),  # distinct and resolved
             "viewport": pl.Boolean,
-            "has_password": pl.Boolean,
         }
     ),
 }
@@ -82,7 +82,7 @@ class Content:
 
     @cached_property
     def text(self) -> pl.DataFrame:
-        """A page: its main `text`, the `words` in that, and the `own_words` of blocks that no other page has."""
+        """A page: its main `text`, the `words` in that, and the `own_words` of those that are no template anywhere."""
         words = pl.col("words")
         texts = pl.concat(
             blocks.filter("kept")
@@ -143,7 +143,7 @@ class Content:
 
     @property
     def facts(self) -> pl.DataFrame:
-        """A page: what the audit needs to know of its head and its forms."""
+        """A page: what the audit needs to know of its head."""
         return self._parsed[0]["facts"]
 
     @cached_property
@@ -159,7 +159,7 @@ class Content:
 
     @cached_property
     def _repeated(self) -> pl.DataFrame:
-        columns = ["id", "key", "kind", "words", "main"]
+        columns = ["id", "key", "kind", "words", "main", "marked"]
         return template.repeated_blocks(
             lambda: (pl.read_ipc(batch, columns=columns).filter("main") for batch in self._parsed[1])
         )
@@ -196,6 +196,7 @@ def _pack(blocks: pl.DataFrame) -> bytes:
     text = pl.col("text")
     blocks = blocks.with_columns(
         pl.col("main").cast(pl.Boolean),
+        marked=pl.col("main") == MARKED,
         key=text.hash() ^ (pl.col("kind") == 1).cast(pl.UInt64),  # a page's title is not its mention elsewhere
         link_share=(pl.col("linked") / text.str.len_chars()).cast(pl.Float32),
     )

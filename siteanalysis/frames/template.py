@@ -4,7 +4,8 @@ Real content recurs too, so repetition alone proves nothing. Copies of one page 
 consists of repeated text may be a near-duplicate or a list of quoted posts, and needs far more company to be believed.
 Code, prices and the headings over a page's own text always stay.
 
-Each function takes the main blocks of whole pages: `id`, `key` (a hash of the block), `kind`, `words`, `link_share`.
+Each function takes the main blocks of whole pages: `id`, `key` (a hash of the block), `kind`, `words`,
+`link_share` and `marked` (the page says that this is its main content).
 """
 
 from collections.abc import Callable, Iterable
@@ -50,8 +51,8 @@ def repeated_blocks(batches: Callable[[], Iterable[pl.DataFrame]]) -> pl.DataFra
 
 
 def without_template(blocks: pl.DataFrame, repeated: pl.DataFrame) -> pl.DataFrame:
-    """The blocks, which here also need `text`, with `own` (on no other distinct page) and `kept`."""
-    blocks = _with_pages(blocks, repeated).with_columns(own=_own, kept=True)
+    """The blocks, which here also need `text`, with `own` (no part of a template) and `kept`."""
+    blocks = _with_pages(blocks, repeated).with_columns(own=pl.col("share").is_null(), kept=True)
     share = pl.col("share")
     if not blocks["share"].is_not_null().any():
         return blocks
@@ -80,7 +81,7 @@ def without_template(blocks: pl.DataFrame, repeated: pl.DataFrame) -> pl.DataFra
     follows = pl.when(~(template & label)).then(gone | ((row == first) & _heading)).backward_fill().over("id")
     site_name = (_kind == 1) & (share >= _NEARLY_ALL)
     marked = marked.with_columns(gone=gone | (template & label & margin & (follows.fill_null(True) | site_name)))
-    return marked.with_columns(kept=~gone).select(blocks.columns).collect()
+    return marked.with_columns(kept=~gone | gone.all().over("id")).select(blocks.columns).collect()
 
 
 def _with_pages(blocks: pl.DataFrame, repeated: pl.DataFrame) -> pl.DataFrame:
@@ -94,10 +95,13 @@ def _votes(blocks: pl.DataFrame, size: int, least: float) -> pl.DataFrame:
         opening=_pages.first(),
         titled=(_heading & ~common).any(),
         headed=_heading.any(),
+        marked=pl.col("marked").any(),
         thin=(_words * common).sum() > pl.max_horizontal((_words * _own).sum(), _SMALL * _words.sum()),
     )
     # Pages that open alike above their own headings form a section, which may have a template of its own.
     peers = pl.when("titled", pl.col("opening") >= least).then("opening").otherwise(size)
-    needed = pl.when(~pl.col("thin")).then(_COMMON).when(pl.col("titled") | ~pl.col("headed")).then(_NEARLY_ALL)
+    # A thin page is taken for a near-duplicate if its headings are not its own, or it marks the shared text as content.
+    copy = pl.col("marked") | (pl.col("headed") & ~pl.col("titled"))
+    needed = pl.when(~pl.col("thin")).then(_COMMON).when(~copy).then(_NEARLY_ALL)
     candidates = blocks.filter(common).select("id", "key", "pages").unique()
     return candidates.join(pages, on="id").filter(_pages >= needed * peers).group_by("key").len()

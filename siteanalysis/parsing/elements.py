@@ -32,7 +32,7 @@ BLOCKS = (
     "header hgroup hr legend li main menu nav noscript ol p pre search section summary table tbody tfoot thead tr ul"
 )
 UNREAD = "audio canvas datalist iframe noembed noframes object rp rt script select style svg textarea title video"
-_OTHERS = f"{UNREAD} button embed form img input link meta source"
+_OTHERS = f"{UNREAD} button embed form img link meta source"
 _LIST_OF_TAG = {
     tag: place for place, names in enumerate((BLOCKS, "a", "br", HEADINGS, _OTHERS)) for tag in tag_ids(names)
 }

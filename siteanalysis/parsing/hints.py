@@ -80,9 +80,17 @@ def _by_kind(tag: str, role: str | None, classes: str, itemprop: str | None) -> 
 
 
 def _by_names(names: str) -> str | None:
-    telling = " ".join([name for name in names.split() if not _INCIDENTAL(name)])
-    words = " ".join(_WORDS(telling)).lower().split()
-    for vocabulary in (LIKELY, POSSIBLE):
+    found = [each for name in names.split() if (each := _by_name(name))]
+    return min(found)[1] if found else None
+
+
+@lru_cache(maxsize=16384)
+def _by_name(name: str) -> tuple[int, str] | None:
+    """The hint in one class name or id, after its rank among hints."""
+    words = " ".join(_WORDS(name)).lower().split()
+    for rank, vocabulary in enumerate((LIKELY, POSSIBLE)):
         if not vocabulary.isdisjoint(words):
-            return min(vocabulary.intersection(words))
-    return f"{CONTENT} {match[0]}" if (match := _CONTENT(telling)) else None
+            return None if _INCIDENTAL(name) else (rank, min(vocabulary.intersection(words)))
+    if name.lower().endswith(("content", "body")) or "content" in words or "body" in words:
+        return (2, f"{CONTENT} {match[0]}") if (match := _CONTENT(name)) and not _INCIDENTAL(name) else None
+    return None

@@ -114,7 +114,7 @@ def _structured_data(found: list[tuple[str, Attributes, LexborNode]], marked: li
 
 
 def _facts(found: list[tuple[str, Attributes, LexborNode]], base: str) -> Row:
-    titles, has_password = 0, False
+    titles = 0
     names, canonicals = [], {}
     drawn = {title.mem_id for tag, _, node in found if tag == "svg" for title in node.css("title")}
     for tag, attributes, node in found:
@@ -122,8 +122,6 @@ def _facts(found: list[tuple[str, Attributes, LexborNode]], base: str) -> Row:
             names.append(_value(attributes, "name"))
         elif tag == "title":
             titles += node.mem_id not in drawn
-        elif tag == "input":
-            has_password |= _value(attributes, "type") == "password"
         elif tag == "link" and "canonical" in _value(attributes, "rel").split():
             canonicals[_source(base, attributes.get("href"))] = None
-    return titles, names.count("description"), [*filter(None, canonicals)], "viewport" in names, has_password
+    return titles, names.count("description"), [*filter(None, canonicals)], "viewport" in names

@@ -14,11 +14,13 @@ from siteanalysis.parsing.outline import CODE, Outline
 Span = tuple[int, int]
 Region = tuple[int, int, str]  # start, end and hint
 
+MARKED = 2  # in place of 1 on a page whose <main> was believed
+
 _SENTENCE = 30  # characters outside links that make a block prose; shorter blocks weigh half
 _ARTICLE = 2000  # characters of prose; comments beside as much are not what the page is about
-_LIKELY_LIMIT = 0.6  # the share of the prose past which an element is content, whatever its name
+_LIKELY_LIMIT = 0.5  # the share of the prose past which an element is content, whatever its name
 _POSSIBLE_LIMIT = 0.5  # the same, for all elements of one name together
-_MAIN_SHARE = 0.1  # of the prose, that <main> must hold to be believed
+_MAIN_SHARE = 0.1  # of the prose, that a <main> without the title must hold to be believed
 _CONTENT_SHARE = 0.5  # the same for an article
 _LINKED = 0.7  # the share of a region inside links that makes it a menu
 _MENU_SHARE = 0.15  # of the text; where more than that is inside links, links are the content
@@ -30,14 +32,16 @@ _RELATED = re.compile(
 
 
 def main_blocks(page: Outline) -> bytearray:
-    """1 for each block of the main content and 0 for the others. A page with any text has some."""
+    """MARKED or 1 for each block of the main content, and 0 for the others. A page with any text has some."""
     selection = _Selection(page)
     selection.drop_surroundings()
-    selection.narrow_to_main()
+    marked = selection.narrow_to_main()
     selection.drop_extras()
     selection.narrow_to_article()
     selection.drop_menus()
-    return selection.kept if 1 in selection.kept else bytearray([1]) * len(page.texts)
+    if 1 not in selection.kept:
+        return bytearray([1]) * len(page.texts)
+    return selection.kept.replace(b"\1", bytes([MARKED])) if marked else selection.kept
 
 
 class _Selection:
@@ -105,14 +109,21 @@ class _Selection:
                     spans.append((start, end))
             elif not self._is_core(start, end) and (
                 found in hints.CERTAIN
+                or (found == "<aside>" and (self.main is not None or self.title >= 0))
                 or (found in hints.LIKELY and self.weight(start, end) <= _LIKELY_LIMIT * self.weight())
             ):
                 spans.append((start, end))
         self._drop(spans)
 
-    def narrow_to_main(self) -> None:
-        if self.main and self.weight(*self.main) >= _MAIN_SHARE * self.weight():
-            self._narrow(*self.main)
+    def narrow_to_main(self) -> bool:
+        """Keep only <main>, if there is one to believe."""
+        if self.main is None:
+            return False
+        start, end = self.main
+        believed = start <= self.title < end or self.weight(start, end) >= _MAIN_SHARE * self.weight()
+        if believed:
+            self._narrow(start, end)
+        return believed
 
     def drop_extras(self) -> None:
         """Share buttons, comments, related posts and the like, unless the page consists of them."""

@@ -1,5 +1,6 @@
 """The main content of a page as Markdown."""
 
+import re
 from functools import cache
 from itertools import accumulate, compress
 from typing import Any
@@ -12,6 +13,7 @@ from siteanalysis.parsing.inventory import image_href
 from siteanalysis.parsing.outline import BREAK, Outline, outline
 
 _MAX_DEPTH = 200  # the converter recurses, and leaves out what lies deeper than its own limit
+_CODE_OR_TAG_IN_TEXT = re.compile(r"(<(pre|code)\b.*?</\2>)|&lt;(?=[A-Za-z/!?])", re.DOTALL)
 _WRAPPERS = frozenset({"article", "body", "div", "main", "section"})
 
 
@@ -33,8 +35,10 @@ def _convert(url: str, html: bytes, main: list[bool]) -> str:
         return plain
     for node in root.css("a[href], img"):
         _make_absolute(node, base)
+    # The converter would write a tag that the page only mentions as a live one.
+    source = _CODE_OR_TAG_IN_TEXT.sub(lambda match: match[1] or "&amp;lt;", (root.html or "").replace(BREAK, ""))
     try:
-        return (convert((root.html or "").replace(BREAK, ""), _options()).content or plain).strip()
+        return (convert(source, _options()).content or plain).strip()
     except Exception:  # the text without its formatting is better than no page
         return plain
 
@@ -77,7 +81,9 @@ def _is_too_deep(root: LexborNode) -> bool:
 def _make_absolute(node: LexborNode, base: str) -> None:
     name, href = ("src", image_href(node.attributes)) if node.tag == "img" else ("href", node.attributes["href"])
     target = href and absolute(base, href)
-    if target and not target.startswith(("data:", "javascript:")):
+    if name == "href" and node.first_child is None:
+        node.decompose()
+    elif target and not target.startswith(("data:", "javascript:")):
         node.attrs[name] = target
     elif name == "src":
         node.decompose()

@@ -4,6 +4,7 @@ Python visits only the elements that hold blocks. The text of everything below t
 """
 
 from dataclasses import dataclass, field
+from itertools import islice
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
@@ -21,6 +22,7 @@ _KINDS = dict.fromkeys(tag_ids(f"{BLOCKS} form td th"), PARAGRAPH)
 _KINDS |= zip(_HEADINGS + tag_ids("li dt pre tr"), range(1, 11), strict=True)
 _LAID_OUT = frozenset(tag_ids("article div footer header li nav section"))
 _PERMALINKS = frozenset({"¶", "#", "§", "🔗", "⚓", "\u200b", "\uf0c1"})
+_LABEL_NODES = 8
 _LABEL_LENGTH = 25  # a button that says more is the title of something that unfolds
 
 
@@ -40,14 +42,26 @@ def outline(tree: LexborHTMLParser, elements: Elements) -> Outline:
     """The page's blocks. Scripts, controls and permalink signs are taken out of the tree."""
     if (body := tree.body) is None:  # a frameset
         return Outline()
+    labels = [_label(node) for node in elements.headings]
     _remove_unread(elements.others)
     holders = _holders(body, elements)
     page = _walk(body, holders, _link_lengths(elements.links, holders))
     page.headings = [
-        (_KINDS[node.tag_id], _line(opening_text(node) if node.mem_id in holders else node.text_lexbor()))
-        for node in elements.headings
+        (_KINDS[node.tag_id], _line(opening_text(node) if node.mem_id in holders else node.text_lexbor()) or label)
+        for node, label in zip(elements.headings, labels, strict=True)
     ]
     return page
+
+
+def _label(heading: LexborNode) -> str:
+    """What a screen reader says for a heading that is a picture."""
+    if (first := heading.first_child) is not None and first.is_text_node and not first.is_empty_text_node:
+        return ""
+    for node in islice(heading.traverse(), _LABEL_NODES):
+        get = node.attributes.get
+        if label := _line(get("alt") or get("aria-label") or (node.text(deep=False) if node.tag == "title" else "")):
+            return label
+    return ""
 
 
 def _remove_unread(nodes: list[LexborNode]) -> None:
@@ -192,6 +206,8 @@ def _walk(body: LexborNode, holders: set[int], link_lengths: dict[int, int]) -> 
 
 def _paragraphs(run: list[LexborNode]) -> list[list[LexborNode]]:
     """A run of inline nodes, cut at each empty line."""
+    if len(run) < 3:
+        return [run]
     paragraphs: list[list[LexborNode]] = [[]]
     after_break = False
     for node in run:
@@ -222,9 +238,19 @@ def _leaf_text(node: LexborNode, tag: int) -> str:
         return node.text_lexbor().replace(BREAK, "\n").rstrip().lstrip("\n")
     if tag in _HEADINGS:
         return _line(node.text_lexbor())
-    if tag in _LAID_OUT and (first := node.first_child) is not None and first.next is not None:
+    text = _collapse(node.text_lexbor())
+    if text and tag in _LAID_OUT and _has_touching_children(node):
         return _collapse(_run_text([n for n in node.iter(include_text=True) if not n.is_comment_node]))
-    return _collapse(node.text_lexbor())
+    return text
+
+
+def _has_touching_children(node: LexborNode) -> bool:
+    child, touching = node.first_child, False
+    while child is not None:
+        if (element := child.tag_id != _TEXT) and touching:
+            return True
+        child, touching = child.next, element
+    return False
 
 
 def _line(text: str) -> str:
