@@ -5,7 +5,7 @@ from typing import Any
 
 import aiohttp
 
-from siteanalysis.answers.models import checked_key
+from siteanalysis.endpoints import checked_key
 
 API = "https://api.browserbase.com"
 

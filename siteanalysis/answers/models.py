@@ -1,24 +1,13 @@
 """The user's choice of language model, checked. Nothing here opens a connection or needs the `llm` extra."""
 
 import asyncio
-import os
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
-from urllib.parse import urlsplit
 
-# The address of each provider, the variables that may replace it, and the variables that may hold its key.
-PROVIDERS = {
-    "openai": ("https://api.openai.com/v1", ["OPENAI_BASE_URL"], ["OPENAI_API_KEY"]),
-    "anthropic": ("https://api.anthropic.com", ["ANTHROPIC_BASE_URL"], ["ANTHROPIC_API_KEY"]),
-    "google": (
-        "https://generativelanguage.googleapis.com",
-        ["GOOGLE_GEMINI_BASE_URL"],
-        ["GOOGLE_API_KEY", "GEMINI_API_KEY"],
-    ),
-    "ollama": ("http://127.0.0.1:11434", ["OLLAMA_BASE_URL", "OLLAMA_HOST"], []),
-}
+from siteanalysis.endpoints import PROVIDERS, endpoint, is_official
+
 _ALIASES = {"gemini": "google", "google_genai": "google"}
 _SETTINGS = {
     *("temperature", "top_p", "top_k", "seed", "max_tokens", "presence_penalty", "frequency_penalty"),
@@ -68,7 +57,7 @@ class LanguageModel:
     @property
     def official(self) -> bool:
         """Whether requests go to the provider's own service."""
-        return _is_official(self.provider, self.base_url)
+        return is_official(self.provider, self.base_url)
 
     def redact(self, text: str) -> str:
         """The text without the key or the values of extra headers, which servers echo in errors."""
@@ -115,14 +104,6 @@ def whole(name: str, value: Any, least: int) -> int:
     return value
 
 
-def checked_key(key: Any) -> str:
-    """A key that is fit for a header. An HTTP client would quote an unfit one in its error."""
-    key = key.get_secret_value() if hasattr(key, "get_secret_value") else key
-    if not (isinstance(key, str) and key.isascii() and key.strip().isprintable()):
-        raise ValueError("api_key must be one line of ASCII text; copy the key again")
-    return key.strip()
-
-
 def _target(config: dict[str, Any]) -> dict[str, Any]:
     model = config.get("model")
     if callable(model):
@@ -140,32 +121,5 @@ def _target(config: dict[str, Any]) -> dict[str, Any]:
             f"unknown provider {provider!r}; use {', '.join(PROVIDERS)}, or give the base_url of an OpenAI-style server"
         )
 
-    default, url_variables, key_variables = PROVIDERS.get(provider, ("", [], []))
-    base_url = _checked_url(provider, str(config.get("base_url") or _first_set(url_variables) or default))
-    key = config.get("api_key")
-    official = _is_official(provider, base_url)
-    # A key in the environment is meant for the provider, or for the address that the environment gives with it.
-    if not key and (official or not config.get("base_url")):
-        key = _first_set(key_variables)
-    if not key and official and key_variables:
-        raise PermissionError(f"{model} needs a key: set {key_variables[0]}, or pass llm={{..., 'api_key': ...}}")
-    return {"provider": provider, "name": name, "base_url": base_url, "api_key": checked_key(key) if key else None}
-
-
-def _checked_url(provider: str, url: str) -> str:
-    if provider == "ollama" and "://" not in url:  # OLLAMA_HOST is commonly a bare host
-        url = f"http://{url}" if ":" in url else f"http://{url}:11434"
-    parts = urlsplit(url)
-    if "@" in url or parts.query:
-        raise ValueError("base_url must hold no credentials or query; pass api_key or extra_headers instead")
-    if parts.scheme not in ("http", "https") or not parts.hostname:
-        raise ValueError(f"base_url must start with http:// or https://, not {url!r}")
-    return url.rstrip("/").removesuffix("/v1") if provider == "ollama" else url.rstrip("/")
-
-
-def _is_official(provider: str, url: str) -> bool:
-    return provider in PROVIDERS and urlsplit(url)[:2] == urlsplit(PROVIDERS[provider][0])[:2]
-
-
-def _first_set(variables: list[str]) -> str | None:
-    return next(filter(None, map(os.environ.get, variables)), None)
+    base_url, key = endpoint(provider, name, config.get("base_url"), config.get("api_key"))
+    return {"provider": provider, "name": name, "base_url": base_url, "api_key": key}

@@ -53,7 +53,7 @@ def cut(blocks: pl.DataFrame, limit: TokenLimit | None) -> pl.DataFrame:
 def _tokens(column: str, limit: TokenLimit | None) -> pl.Expr:
     if limit is None:
         return pl.lit(0, pl.Int64)
-    return pl.col(column).map_batches(lambda texts: pl.Series(count_tokens(texts, limit.tokenizer)), pl.Int64)
+    return pl.col(column).map_batches(lambda texts: count_tokens(texts, limit.tokenizer), pl.Int64)
 
 
 def _sections(blocks: pl.DataFrame, limit: TokenLimit | None) -> pl.DataFrame:
@@ -113,13 +113,15 @@ def _pieces(blocks: pl.DataFrame, limit: TokenLimit | None, most_tokens: int) ->
 
 def _pack(pieces: pl.DataFrame, room: int) -> Iterator[tuple[int, str]]:
     """The row that starts each chunk, and the chunk's context."""
-    rows = pieces.select(
-        "part", "section", "level", "label", "label_tokens", "topic", "topic_tokens", "tokens"
-    ).with_columns(pieces["text"].str.len_chars())
+    rows = (
+        pieces.select("part", "section", "level", "label", "label_tokens", "topic", "topic_tokens", "tokens")
+        .with_columns(pieces["text"].str.len_chars())
+        .iter_rows()
+    )
     above: list[Label] = []
     last_part = last_section = None
     tokens_left = chars_left = 0
-    for row, (part, section, level, label, label_tokens, topic, topic_tokens, tokens, chars) in enumerate(rows.rows()):
+    for row, (part, section, level, label, label_tokens, topic, topic_tokens, tokens, chars) in enumerate(rows):
         if part != last_part:
             above = [Label(0, topic, topic_tokens)]
         if level:

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
 
+from siteanalysis.retrieval import themes
 from siteanalysis.retrieval.embedder import Floats, unit
 from siteanalysis.retrieval.searcher import Searcher
 from siteanalysis.retrieval.sketches import Sketches
@@ -22,12 +23,14 @@ class Likeness:
 
     def __init__(self, searcher: Searcher) -> None:
         self._searcher = searcher
+        self._topics: dict[int | None, pl.DataFrame] = {}
 
     @cached_property
     def pages(self) -> pl.DataFrame:
         """The searchable pages that have text and are not in a trap, with the `lead` of that text and a `summary`."""
         corpus = self._searcher.corpus
-        leads = corpus.content.text.select("id", lead=pl.col("text").str.head(LEAD_CHARS)).filter(pl.col("lead") != "")
+        leads = corpus.content.text.filter(pl.col("text") != "")
+        leads = leads.select("id", "words", lead=pl.col("text").str.head(LEAD_CHARS))
         pages = corpus.pages.filter(~pl.col("trap")).join(leads, on="id", maintain_order="left")
         return pages.with_columns(summary=pl.concat_str(*["topic"] * TITLE_REPEATS, "lead", separator=" "))
 
@@ -48,6 +51,12 @@ class Likeness:
     def sketch(self, texts: pl.Series) -> Floats:
         """A rough unit vector for each text."""
         return Sketches(*split_words(texts), self._searcher.cache.embedder, Terms(self._searcher.language)).vectors
+
+    def topics(self, n: int | None) -> pl.DataFrame:
+        """`themes.SCHEMA`."""
+        if n not in self._topics:
+            self._topics[n] = themes.group(self.pages, self.vectors, n, self._searcher.language)
+        return self._topics[n].clone()
 
     def similar(self, aliases: list[str], k: int) -> pl.DataFrame:
         """`SCHEMA` for the k pages closest to the first of these URLs that is among `pages`."""

@@ -26,10 +26,10 @@ def choose(model: Any) -> Embedder:
     if unknown := [key for key in settings if key not in _SETTINGS]:
         raise ValueError(f"unknown embedder setting {unknown[0]!r}; the settings are {', '.join(_SETTINGS)}")
     model = settings.pop("model", None)
-    for key, value in settings.items():
+    prompts = {key: settings.get(key) for key in _PROMPTS}
+    for key, value in prompts.items():
         if not isinstance(value, str | None):
             raise TypeError(f"the embedder's {key} must be a string, not {type(value).__name__}")
-    prompts = {key: settings.get(key) for key in _PROMPTS}
     if isinstance(model, PathLike):
         return LocalEmbedder(fspath(model), **prompts)
     if model is None or (isinstance(model, str) and model.strip(" /") in ("", *PROVIDERS)):

@@ -10,7 +10,7 @@ from siteanalysis.retrieval.chunking import SENTENCE
 from siteanalysis.retrieval.keywords import Keywords
 from siteanalysis.retrieval.passages import PASSAGE
 from siteanalysis.retrieval.ranking import KEYWORDS
-from siteanalysis.retrieval.searcher import Searcher, embeddable
+from siteanalysis.retrieval.searcher import Searcher
 from siteanalysis.retrieval.words import Terms
 
 EVIDENCE = 5  # passages that decide whether the site says
@@ -26,6 +26,12 @@ UNRELATED = (
     "Seven is a prime number, and nine is not.",
     "He hummed an old tune while the ferry left the harbour.",
 )
+# The words that make an English sentence a question. Sites seldom use some of them, so they would pass for rare terms.
+_ASKING = re.compile(
+    r"(?<![\w.-])(?![A-Z]{2})(?i:(i|me|my|myself|we|our|us|you|your|am|is|are|was|were|do|does|did|can|could|would"
+    r"|should|how|what|why|when|where|which|who|there|please)(n?['’]\w+)?)(?![\w(-])"
+)
+_SENTENCES = re.compile(SENTENCE.replace(r"\z", r"\Z")).findall
 
 
 class Quote(NamedTuple):
@@ -38,29 +44,29 @@ class Quote(NamedTuple):
 
 def quote(searcher: Searcher, question: str, passages: pl.DataFrame, k: int) -> Quote:
     """The best run of sentences in the first few of the passages that were found for the question."""
-    nothing = Quote(False, "", PASSAGE.to_frame())
-    if passages.is_empty():
-        return nothing
-    runs = [(row, run) for row, text in enumerate(passages["text"][:PASSAGES]) for run in _runs(text)]
-    rows, texts = (list(column) for column in zip(*runs, strict=True))
-    vectors = searcher.cache.vectors([*UNRELATED, *pl.select(embeddable(pl.lit(pl.Series(texts)))).to_series()])
-    cosines = vectors @ searcher.query_vector(question)
-    floor = max(float(np.median(cosines[: len(UNRELATED)])), 0.0)
-    cosines = cosines[len(UNRELATED) :]
+    if not passages.is_empty():
+        runs = [(row, run) for row, text in enumerate(passages["text"][:PASSAGES]) for run in _runs(text)]
+        rows, texts = (list(column) for column in zip(*runs, strict=True))
+        cosines = searcher.cosines(question, [" ".join(text.split()) for text in texts])
+        if _confidence(searcher, question, passages.head(EVIDENCE), float(cosines.max())) >= ENOUGH:
+            terms = Terms(searcher.language)
+            fit = cosines + KEYWORDS * Keywords(terms.number(texts), terms).match(question).scores
+            choice = int(np.argmax(fit + passages["score"].to_numpy()[rows]))
+            order = sorted(range(len(passages)), key=lambda row: row != rows[choice])
+            return Quote(True, texts[choice], passages[order[:k]].select(PASSAGE.names()))
+    return Quote(False, "", PASSAGE.to_frame())
 
+
+def _confidence(searcher: Searcher, question: str, passages: pl.DataFrame, best_run: float) -> float:
+    floor = max(float(np.median(searcher.cosines(question, UNRELATED))), 0.0)
+    closest = (max(best_run, *passages["cosine"]) - floor) / max(1 - floor, 1e-6)
     keywords = searcher.signals.keywords
-    match = keywords.match(question)
-    closest = (max(cosines.max(), *passages["cosine"][:EVIDENCE]) - floor) / max(1 - floor, 1e-6)
-    # The smaller a site, the more often it answers in other words than the question's.
-    unknown = match.unknown * max(1 - 5 * keywords.novelty, 0)
-    if closest + HELD * match.held[passages["chunk"][:EVIDENCE]].max() - UNKNOWN * unknown < ENOUGH:
-        return nothing
-
-    terms = Terms(searcher.language)
-    fit = cosines + KEYWORDS * Keywords(terms.number(texts), terms).match(question).scores
-    choice = int(np.argmax(fit + passages["score"].to_numpy()[rows]))
-    order = sorted(range(len(passages)), key=lambda row: row != rows[choice])
-    return Quote(True, texts[choice], passages[order[:k]].select(PASSAGE.names()))
+    english = searcher.language == "en"
+    match = keywords.match(_ASKING.sub(" ", question) if english else question)
+    # The smaller a site, the more often it answers in other words than the question's. Under a multilingual model
+    # even the language may differ.
+    unknown = match.unknown * max(1 - 10 * keywords.novelty, 0) if english else 0
+    return float(closest + HELD * match.held[passages["chunk"]].max() - UNKNOWN * unknown)
 
 
 def _runs(text: str) -> list[str]:
@@ -77,6 +83,3 @@ def _runs(text: str) -> list[str]:
             return [*runs, run.strip()]
         runs.append(run.strip())
     return runs
-
-
-_SENTENCES = re.compile(SENTENCE.replace(r"\z", r"\Z")).findall

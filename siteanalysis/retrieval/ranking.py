@@ -25,6 +25,7 @@ USUAL_VARIANCE = 0.6  # of the default model's vectors among the candidates, for
 ROUNDS = (0.4, 0.3, 0.3)  # shares of the candidates
 SAME_PAGE = 0.1  # how much more alike two chunks are for being on one page
 NOISE = 0.3
+EXAMPLES = 200  # the most to learn from: the work grows as their cube
 
 
 class Signals:
@@ -61,7 +62,7 @@ class Signals:
         rows, unseen, expected = np.empty(0, np.intp), allowed.copy(), scores
         for share in ROUNDS:
             if len(rows):
-                expected = scores + self._predict(rows, measure(rows))
+                expected = scores + self._predict(rows[:EXAMPLES], measure(rows[:EXAMPLES]))
             rows = np.concatenate([rows, top(expected, round(share * budget), unseen)])
             unseen[rows] = False
         return rows

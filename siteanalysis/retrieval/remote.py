@@ -1,16 +1,15 @@
 """Models behind the HTTP APIs of OpenAI, servers that imitate it, and Ollama."""
 
 import json
-import os
 import time
 from http.client import HTTPException
 from typing import Any
 from urllib.error import HTTPError
-from urllib.parse import urlsplit
 from urllib.request import Request, urlopen
 
 import numpy as np
 
+from siteanalysis.endpoints import endpoint
 from siteanalysis.retrieval.embedder import Embedder
 
 PROVIDERS = ("openai", "ollama")
@@ -25,26 +24,12 @@ class RemoteEmbedder(Embedder):
 
     batch = 64
 
-    def __init__(self, name: str, api_key: str | None = None, base_url: str | None = None, **prompts: str | None):
+    def __init__(self, name: str, api_key: Any = None, base_url: Any = None, **prompts: str | None) -> None:
         super().__init__(name, **prompts)
         provider, _, self._model = name.partition("/")
         self._ollama = provider == "ollama"
-        if self._ollama:
-            self._url = (base_url or _ollama_host()).rstrip("/").removesuffix("/v1") + "/api/embed"
-        else:
-            if not base_url:  # the key in the environment is for the server in the environment, and for no other
-                base_url = os.environ.get("OPENAI_BASE_URL") or "https://api.openai.com/v1"
-                api_key = api_key or os.environ.get("OPENAI_API_KEY")
-                if not api_key and "OPENAI_BASE_URL" not in os.environ:
-                    raise PermissionError(f"{name} needs a key: set OPENAI_API_KEY, or give api_key with the model")
-            self._url = base_url.rstrip("/") + "/embeddings"
-        self._api_key = (api_key or "").strip()
-        if not (self._api_key.isascii() and self._api_key.isprintable()):
-            raise ValueError(f"the api_key for {name} holds characters that no key has; copy it again")
-        address = urlsplit(self._url)
-        if address.scheme not in ("http", "https") or not address.hostname or address.username or address.query:
-            raise ValueError(f"base_url for {name} must be like http://host:port/path; a key goes in api_key")
-        self._server = f"{address.scheme}://{address.netloc}"
+        self._server, self._api_key = endpoint(provider, self._model, base_url, api_key)
+        self._url = self._server + ("/api/embed" if self._ollama else "/embeddings")
 
     def _identity(self) -> str:
         return self.name
@@ -105,10 +90,3 @@ class RemoteEmbedder(Embedder):
             return OverflowError(message)
         busy = status in (408, 429, 500, 502, 503, 504) and "insufficient_quota" not in reply
         return ConnectionError(message) if busy else RuntimeError(message)
-
-
-def _ollama_host() -> str:
-    host = os.environ.get("OLLAMA_BASE_URL") or os.environ.get("OLLAMA_HOST") or "127.0.0.1"
-    if "://" in host:
-        return host
-    return f"http://{host}" if urlsplit(f"//{host}").port else f"http://{host}:11434"

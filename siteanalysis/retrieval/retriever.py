@@ -13,7 +13,7 @@ import polars as pl
 
 from siteanalysis.frames.capture import Capture
 from siteanalysis.frames.content import Content
-from siteanalysis.retrieval import likeness, models, quoting, themes
+from siteanalysis.retrieval import likeness, models, quoting
 from siteanalysis.retrieval.cache import FOLDER, replacing
 from siteanalysis.retrieval.corpus import Corpus
 from siteanalysis.retrieval.embedder import Floats
@@ -89,7 +89,7 @@ class Retriever:
         """`themes.SCHEMA`."""
         if n is not None:
             _check_count("n", n)
-        return themes.group(self._likeness.pages, self._likeness.vectors, n, self._corpus.language)
+        return self._likeness.topics(n)
 
     def similar(self, url: str, k: int = 10) -> pl.DataFrame:
         """`likeness.SCHEMA`."""
@@ -118,12 +118,7 @@ class Retriever:
 
     def _find(self, query: str, k: int, where: pl.Expr | None) -> pl.DataFrame:
         _check_count("k", k)
-        if where is not None and not isinstance(where, pl.Expr):
-            raise TypeError(f"where must be a Polars expression on pages, like pl.col('depth') < 3, not {where!r}")
-        try:
-            ids = None if where is None else self._capture.pages.filter(where)["id"]
-        except pl.exceptions.PolarsError as error:
-            raise ValueError(f"where does not work as a filter on site.pages: {error}") from None
+        ids = None if where is None else self._capture.pages_where(where)["id"]
         return self._searcher.search(_checked(query), k, ids)
 
     def _for(self, model: Any) -> Searcher:

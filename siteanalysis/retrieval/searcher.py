@@ -1,5 +1,6 @@
 """A site under one model: its chunks, their vectors, and the search among them."""
 
+from collections.abc import Sequence
 from concurrent.futures import Executor
 from contextlib import suppress
 from functools import cached_property
@@ -15,11 +16,6 @@ from siteanalysis.retrieval.embedder import Embedder, Floats
 from siteanalysis.retrieval.vectors import Mask, Rows, VectorIndex, top
 
 CANDIDATES = 100  # chunks that a search of a large site embeds
-
-
-def embeddable(text: pl.Expr) -> pl.Expr:
-    """Text as a model gets it, and as its tokens were counted."""
-    return text.str.replace_all(r"\s+", " ").str.strip_chars()
 
 
 class Searcher:
@@ -45,7 +41,8 @@ class Searcher:
     @cached_property
     def chunks(self) -> pl.DataFrame:
         """Each distinct chunk where it first stands, with the `input` that the model gets."""
-        whole = embeddable(pl.concat_str("context", "text", separator=" "))
+        # Tokens were counted without runs of white space.
+        whole = pl.concat_str("context", "text", separator=" ").str.replace_all(r"\s+", " ").str.strip_chars()
         return self.places.filter(pl.col("chunk").is_first_distinct()).with_columns(input=whole)
 
     @cached_property
@@ -76,7 +73,11 @@ class Searcher:
         if self._index is not None:
             self._save_index(self.cache.folder_in(store))
 
-    def query_vector(self, query: str) -> Floats:
+    def cosines(self, query: str, texts: Sequence[str]) -> Floats:
+        """How close each text is to the query."""
+        return self.cache.vectors(texts) @ self._query_vector(query)
+
+    def _query_vector(self, query: str) -> Floats:
         """The query's embedding. An answer needs it twice, and a paid model should be asked once."""
         embedder = self.cache.embedder
         if self._last_query is None or self._last_query[0] != (query, embedder):
@@ -92,7 +93,7 @@ class Searcher:
             return places.with_columns(score=0.0, cosine=0.0)
         allowed = np.zeros(len(self.chunks), bool)
         allowed[places["chunk"]] = True
-        vector, scores = self.query_vector(query), self.signals.scores(query)
+        vector, scores = self._query_vector(query), self.signals.scores(query)
         rows = self._candidates(vector, scores, allowed, max(CANDIDATES, 2 * k))
         vectors = self._vectors(rows, vector)
         cosines = (vectors @ vector).astype(np.float64)

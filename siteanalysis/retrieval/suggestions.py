@@ -31,18 +31,24 @@ SCHEMA = pl.Schema(
         "pagerank_gain": pl.Float64,  # of the target, if this one link is added
     }
 )
-RELATED = 0.3  # cosines: below this a link would be beside the point
-COPY = 0.97  # and above this the pages say the same, which calls for a canonical
+RELATED = 0.3  # below this cosine a link would be beside the point
 TARGETS = 1000
 SHORTEST_PASSAGE = 40
+THIN_WORDS = 50
+_NEED = ("reached", "thin", "in_links")  # sorted by these, the pages that need a link most come first
 
 
 def suggest(likeness: Likeness, blocks: pl.DataFrame, graph: "Analysis", k: int) -> pl.DataFrame:
-    """`SCHEMA`, a row for each of up to k targets: orphans first, then by fewest links and closest match."""
-    lasting = pl.col("indexable") & ~pl.col("url").str.contains(PAGINATION)  # what page 2 of a list shows moves on
+    """`SCHEMA`, a row for each of up to k targets: by need, and then the closest match first."""
+    # A copy needs a canonical rather than links, and what page 2 of a list shows moves on.
+    copies = graph.duplicates.filter(pl.col("type") != "template_heavy", pl.col("url") != pl.col("representative"))
+    lasting = (
+        pl.col("indexable") & ~pl.col("id").is_in(copies["id"].implode()) & ~pl.col("url").str.contains(PAGINATION)
+    )
     nodes = graph.pages.select("id", "depth", "nofollow", lasting=lasting).with_row_index("node")
     nodes = nodes.with_columns(graph.degrees["in_links"], graph.ranks["pagerank"])
     pages = likeness.pages.with_row_index("row").join(nodes, on="id", maintain_order="left")
+    pages = pages.with_columns(reached=pl.col("depth").is_not_null(), thin=pl.col("words") < THIN_WORDS)
     prose = blocks.filter(
         "main",
         pl.col("kind").is_in(["paragraph", "item"]),
@@ -50,8 +56,8 @@ def suggest(likeness: Likeness, blocks: pl.DataFrame, graph: "Analysis", k: int)
         pl.col("text").str.len_chars() >= SHORTEST_PASSAGE,
     )
     pairs = _pairs(pages, likeness.vectors, pages["id"].is_in(prose["id"].implode()), graph)
-    pairs = pairs.with_columns(pages[pairs["target"]].select("in_links", reached=pl.col("depth").is_not_null()))
-    pairs = pairs.sort("reached", "in_links", -pl.col("similarity"), maintain_order=True).head(k)
+    pairs = pairs.with_columns(pages[pairs["target"]].select(*_NEED))
+    pairs = pairs.sort(*_NEED, -pl.col("similarity"), maintain_order=True).head(k)
     if pairs.is_empty():
         return SCHEMA.to_frame()
     sources, targets = pages[pairs["source"]], pages[pairs["target"]]
@@ -72,8 +78,8 @@ def _pairs(pages: pl.DataFrame, vectors: Floats, has_prose: pl.Series, graph: "A
     """For each weak page, the most similar one that visitors can reach and that does not link to it yet."""
     depth, in_links = pl.col("depth"), pl.col("in_links")
     weak = pages.filter("lasting", depth.is_null() | ((depth > 0) & (in_links <= in_links.median())))
-    weak = weak.sort(depth.is_not_null(), in_links, "pagerank", maintain_order=True).head(TARGETS)
-    able = (pages["depth"].is_not_null() & pages["lasting"] & ~pages["nofollow"] & has_prose).to_numpy()
+    weak = weak.sort(*_NEED, "pagerank", maintain_order=True).head(TARGETS)
+    able = (pages["reached"] & pages["lasting"] & ~pages["nofollow"] & has_prose).to_numpy()
     # A link through a redirect, or to a variant, leads to the page too.
     aliases = pl.concat(graph.pages.select(alias="id", url=name) for name in ("final_url", "canonical"))
     linking = (
@@ -88,7 +94,7 @@ def _pairs(pages: pl.DataFrame, vectors: Floats, has_prose: pl.Series, graph: "A
     pairs = []
     for targets in weak.select("row").iter_slices(100):
         for target, near in zip(targets["row"], vectors[targets["row"]] @ vectors.T, strict=True):
-            allowed = able & (near >= RELATED) & (near <= COPY)
+            allowed = able & (near >= RELATED)
             allowed[[target, *linked_from.get(target, ())]] = False
             pairs += [(source, target, near[source]) for source in top(near, 1, allowed)]
     return pl.DataFrame(pairs, {"source": pl.Int64, "target": pl.Int64, "similarity": pl.Float64}, orient="row")

@@ -80,9 +80,9 @@ def _labels(pages: pl.DataFrame, terms: Terms) -> dict[int, str]:
     )
     best = (
         held.group_by("topic", "word")
-        .agg(pl.col("weight").sum(), pages=pl.col("page").n_unique())
+        .agg(pl.col("weight").sum(), pages=pl.col("page").n_unique(), best=pl.col("weight").max())
         .with_columns(everywhere=pl.col("pages").sum().over("word"))
-        .with_columns(score=pl.col("weight") * ((pages.height + 1) / pl.col("everywhere")).log())
+        .with_columns(score=pl.col("weight") * pl.col("best") * ((pages.height + 1) / pl.col("everywhere")).log())
         .with_columns(pl.col("score") * (pl.col("pages") / pl.col("everywhere")).sqrt() * pl.col("pages").log1p())
         .sort("score", "word", descending=[True, False])
         .group_by("topic", maintain_order=True)

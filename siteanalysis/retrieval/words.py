@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from itertools import chain
 from typing import Any
 
@@ -46,10 +47,12 @@ def tokenize(words: Sequence[str], tokenizer: Tokenizer) -> csr_array:
     return counts([len(word) for word in ids], list(chain.from_iterable(ids)), tokenizer.get_vocab_size())
 
 
-def count_tokens(texts: pl.Series, tokenizer: Tokenizer) -> NDArray[np.int64]:
+def count_tokens(texts: pl.Series, tokenizer: Tokenizer) -> pl.Series:
     """The number of tokens in each text, once its white space is collapsed."""
-    held, words = split_words(texts)
-    return np.asarray(held @ np.diff(tokenize(words, tokenizer).indptr), dtype=np.int64)
+    distinct = texts.unique()
+    held, words = split_words(distinct)
+    totals = pl.Series(held @ np.diff(tokenize(words, tokenizer).indptr)).cast(pl.Int64)
+    return texts.replace_strict(distinct, totals).cast(pl.Int64)
 
 
 class Terms:
@@ -57,6 +60,7 @@ class Terms:
 
     def __init__(self, language: str) -> None:
         self.numbers: dict[str, int] = {}
+        self._of_word = lru_cache(1 << 16)(self._split)
         try:
             self._stem = Stemmer.Stemmer(language, 0).stemWord
         except KeyError:
@@ -69,14 +73,17 @@ class Terms:
             if unspaced:
                 terms += [*unspaced, *(unspaced[i : i + 2] for i in range(len(unspaced) - 1))]
             else:
-                parts = _SEAM.split(word)
-                terms += (self._plain(part) for part in ([word, *parts] if len(parts) > 1 else parts) if part)
+                terms += self._of_word(word)
         return terms
 
     def number(self, words: Iterable[str]) -> csr_array:
         """How often each word holds each term."""
         held = [[self.numbers.setdefault(term, len(self.numbers)) for term in self.of(word)] for word in words]
         return counts([len(terms) for terms in held], list(chain.from_iterable(held)), len(self.numbers))
+
+    def _split(self, word: str) -> list[str]:
+        parts = _SEAM.split(word)
+        return [self._plain(part) for part in ([word, *parts] if len(parts) > 1 else parts) if part]
 
     def _plain(self, word: str) -> str:
         stem = str(self._stem(word.casefold()))
