@@ -96,7 +96,7 @@ def _pagerank(digest: Digest) -> Any:
         _chart(digest, points, "PageRank against links in", note)
         .mark_circle(opacity=0.8)
         .encode(
-            alt.X("in_links:Q", title="Links in").scale(type="symlog", padding=12).axis(values=ticks, format=",d"),
+            alt.X("in_links:Q", title="Links in").scale(type="symlog").axis(values=ticks, format=",d"),
             alt.Y("pagerank:Q", title="PageRank")
             .scale(type="log", nice=False, padding=12)
             .axis(values=shares, format="~%"),

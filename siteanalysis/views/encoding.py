@@ -9,6 +9,7 @@ from siteanalysis.graph.schemas import NODES
 from siteanalysis.views import palette
 from siteanalysis.views.folders import Folders
 from siteanalysis.views.markup import check_choice, number, short
+from siteanalysis.views.tallies import NO_PATH
 
 if TYPE_CHECKING:
     from siteanalysis.graph.analysis import Analysis
@@ -40,9 +41,11 @@ def shades(analysis: "Analysis", color: str | None, topics: Topics | None) -> tu
     check_choice("color", color, COLORS)
     if color == "status":
         return color, pages.select(palette.STATUS).to_series(), palette.STATUSES
+    if color == "incremental_status":
+        return color, pages[color].fill_null(NONE), {**palette.CHANGES, NONE: palette.AMBER}
     if color == "folder":
         sections = Folders(pages["url"]).sections()
-        names = {section: short(section, pages["url"][0]) or None for section in sections.unique()}
+        names = {section: short(section, pages["url"][0]) for section in sections.unique()}
         values = sections.replace_strict(names, return_dtype=pl.String)
     elif color == "community":
         values = analysis.communities["community"].cast(pl.String)
@@ -59,8 +62,9 @@ def shades(analysis: "Analysis", color: str | None, topics: Topics | None) -> tu
 def _categories(values: pl.Series) -> tuple[pl.Series, Legend]:
     counts = values.drop_nulls().alias("value").value_counts().sort("count", "value", descending=[True, False])
     legend = dict(zip(counts["value"], palette.CATEGORIES, strict=False))
-    labels = values.replace_strict({label: label for label in legend}, default=OTHER, return_dtype=pl.String)
-    return labels, {**legend, OTHER: palette.GREY}
+    rest = OTHER if counts.height > len(legend) else NONE
+    labels = values.replace_strict({label: label for label in legend}, default=rest, return_dtype=pl.String)
+    return labels, {**legend, rest: palette.GREY}
 
 
 def _scale(values: pl.Series) -> tuple[pl.Series, Legend]:
@@ -76,8 +80,9 @@ def _scale(values: pl.Series) -> tuple[pl.Series, Legend]:
     step = min((len(palette.RAMP) - 1) / max(len(names) - 1, 1), 2)
     legend = {name: palette.RAMP[round(place * step)] for place, name in enumerate(names)}
     places = starts.search_sorted(values, "right").cast(pl.Int64) - 1
-    labels = places.set(values.is_null(), -1).replace_strict(dict(enumerate(names)), default=NONE)
-    return labels.cast(pl.String), {**legend, NONE: palette.GREY}
+    unknown = NO_PATH if values.name == "depth" else NONE
+    labels = places.set(values.is_null(), -1).replace_strict(dict(enumerate(names)), default=unknown)
+    return labels.cast(pl.String), {**legend, unknown: palette.GREY}
 
 
 def _span(start: Any, end: Any) -> str:

@@ -18,7 +18,7 @@ class Folders:
         totals: Counter[str] = Counter()
         for folder, pages in self._own.value_counts().rows():
             parts = list(accumulate(f"{part}/" for part in folder.split("/")[:-1]))
-            self._chains[folder] = parts[2:] or [""]
+            self._chains[folder] = parts[2:] or ["/"]  # a node of a hand-built graph may have any name
             totals.update(dict.fromkeys(self._chains[folder], pages))
         # Sorted so that every folder follows the one that holds it.
         ranked = sorted(totals.items(), key=lambda item: (-item[1], item[0]))

@@ -10,7 +10,7 @@ from siteanalysis.graph.structure import seeded
 Points = NDArray[np.float64]
 
 _CANVAS = np.array([860.0, 440.0])  # a typical picture, in pixels
-_GAP = 16
+_MOST_UPRIGHT = 15  # nodes of a tree that is drawn from the top down
 _MOST_SPREAD = 400  # nodes; spreading compares every pair
 
 
@@ -47,9 +47,14 @@ def _web(graph: igraph.Graph) -> Points:
 
 def _tree(graph: igraph.Graph) -> Points:
     roots = graph.vs.select(_indegree=0).indices
-    if graph.vcount() <= 25:
-        return np.array(graph.layout_reingold_tilford(root=roots).coords)
-    return np.array(graph.layout_reingold_tilford_circular(root=roots).coords)
+    points = np.array(graph.layout_reingold_tilford(root=roots).coords)
+    if graph.vcount() <= _MOST_UPRIGHT:
+        return points
+    # Bent into rings whose room follows their number of nodes, so that one long chain does not squeeze the rest.
+    _, levels, sizes = np.unique(points[:, 1], return_inverse=True, return_counts=True)
+    radii = np.cumsum(np.sqrt(sizes - 0.9)) * (sizes.cumsum() > 1)
+    angles = 2 * np.pi * points[:, 0] / (np.ptp(points[:, 0]) + 1)
+    return np.column_stack([radii[levels] * np.cos(angles), radii[levels] * np.sin(angles)])
 
 
 def _star(graph: igraph.Graph) -> Points:
@@ -72,9 +77,9 @@ def _fitted(points: Points) -> Points:
 
 
 def _spread(points: Points, radii: Points) -> Points:
-    """Push apart the nodes that overlap."""
+    """Push apart the nodes that are too close. The fewer they are, the more room each gets for its label."""
     points = points + np.random.default_rng(0).normal(0, 0.01, points.shape)
-    needed = radii[:, None] + radii + _GAP
+    needed = radii[:, None] + radii + np.clip(1300 / len(points), 8, 80)
     for _ in range(60):
         offsets = points[:, None] - points
         distances = np.hypot(offsets[..., 0], offsets[..., 1]) + 1e-9

@@ -16,6 +16,8 @@ from markupsafe import Markup
 from siteanalysis import urls
 from siteanalysis.crawling.folder import ORIGIN as FOLDER_ORIGIN
 
+_SPELLINGS = {"pagerank": "PageRank"} | {word.lower(): word for word in ("URL", "HTML", "HTTP", "HTTPS", "H1", "HSTS")}
+
 
 def render(template: str, **values: Any) -> Markup:
     """One of the templates, filled in. With `live=True` its links act on the explorer around it."""
@@ -88,14 +90,17 @@ def count(amount: int, noun: str, plural: str = "") -> str:
     return f"{amount:,} {noun if amount == 1 else plural or noun + 's'}"
 
 
-def percent(share: float) -> str:
+def percent(share: float | None) -> str:
     """A share of 1, with the digits that tell small ones apart."""
+    if share is None:
+        return number(share)
     return f"{share:.{1 if share >= 0.01 else 2 if share >= 0.001 else 3}%}"
 
 
 def words(name: str) -> str:
     """An identifier as a label."""
-    return (name[:1].upper() + name[1:]).replace("_", " ").replace("Pagerank", "PageRank")
+    label = " ".join(_SPELLINGS.get(word, word) for word in name.split("_"))
+    return label[:1].upper() + label[1:]
 
 
 def check_choice(name: str, value: object, choices: Iterable[object]) -> None:

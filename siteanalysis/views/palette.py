@@ -8,6 +8,7 @@ BLUE, GREEN, AMBER, RED, PURPLE, GREY = "#3b82d6", "#2e9e6b", "#e69f24", "#dc4c4
 CATEGORIES = [BLUE, "#f08536", GREEN, PURPLE, "#e2619f", "#35b8c4", "#d4b820", "#a9744f", "#8fbf4d"]
 RAMP = ["#7b4fc0", "#4a6fd4", "#2b9bc7", "#2bb39a", "#7cc455", "#d9c22e", "#f0923a", "#dc5a4c"]
 SEVERITIES = {"error": RED, "warning": AMBER, "notice": BLUE}
+CHANGES = {"new": GREEN, "changed": BLUE, "deleted": RED, "unchanged": GREY}
 STATUSES = {"OK": GREEN, "Redirect": BLUE, "Broken": RED, "Blocked": AMBER, "Not requested": GREY}
 
 _OUTCOME = pl.col("crawl_status")

@@ -36,6 +36,7 @@ if TYPE_CHECKING:
 
 KINDS = {"links": "Link graph", "tree": "Crawl tree", "folders": "Folder tree", "neighborhood": "Neighbourhood"}
 MOST_NODES = 1000
+_LABEL_LENGTH = 28
 _NODE_COLUMNS = ["url", "title", "label", "pages", "size", "color", "x", "y"]
 
 
@@ -158,23 +159,25 @@ def _placed(sketch: sketches.Sketch, home: str) -> tuple[pl.DataFrame, pl.DataFr
     edges = edges.select(
         pl.col("source", "target").replace_strict(places, return_dtype=pl.UInt32), "links", "navigation"
     )
-    largest = 34 if nodes.height <= 45 and sketch.shape == "web" else 15 if sketch.shape == "star" else 20
+    largest = 14 if sketch.shape != "web" else 32 if nodes.height <= 45 else 19
     value = pl.col("value").fill_null(0).clip(lower_bound=0)
-    radius = 4 + (largest - 4) * (value / value.max()).fill_nan(0.2).sqrt()
-    labels = [_label(short(group or url, home)) for url, group in nodes.select("url", "group").rows()]
+    radius = 3.5 + (largest - 3.5) * (value / value.max()).fill_nan(0.2).sqrt()
+    if sketch.shape == "star":  # the arrows of all its neighbours need room around the page in the middle
+        radius = pl.when(pl.int_range(pl.len()) == 0).then(28).otherwise(radius)
+    labels = [
+        _label(short(group or url, home)) + (f" ({pages:,})" if group and pages > 1 else "")
+        for url, group, pages in nodes.select("url", "group", "pages").rows()
+    ]
     nodes = nodes.with_columns(radius=radius.round(1), label=pl.Series(labels, dtype=pl.String))
     return layout.arrange(sketch.shape, nodes, edges), edges
 
 
 def _label(name: str) -> str:
     """A long path is known by its end, and a title by its start."""
-    if (
-        len(name) > 24
-        and name.startswith("/")
-        and (slash := name.find("/", min(len(name) - 24, name.rfind("/", 0, -1)))) > 0
-    ):
-        name = f"…{name[slash:]}"
-    return cut(name, 30)
+    if len(name) > _LABEL_LENGTH and name.startswith("/"):
+        slash = name.find("/", max(min(len(name) - _LABEL_LENGTH, name.rfind("/", 0, -1)), 0))
+        name = f"…{name[slash:]}" if slash else name
+    return cut(name, _LABEL_LENGTH + 4)
 
 
 def _filled(frame: pl.DataFrame, **defaults: pl.Expr) -> pl.DataFrame:
@@ -191,13 +194,15 @@ def _network(
     for place, node in enumerate(nodes.iter_rows(named=True)):
         network.add_node(
             place,
-            label=node["label"] or "/",
+            label=node["label"],
             color=legend.get(node["shade"], GREY),
             size=node["radius"],
             title=_details(node, size, home),
             x=node["x"],
             y=node["y"],
-            url=None if node["group"] else node["url"],
+            url=node["url"],
+            action=["pages", "", "", node["group"]] if (node["group"] or "").endswith("/") else ["page", node["url"]],
+            leads=place == 0 and shape != "web",
             side="below" if shape != "star" or place == 0 else "left" if node["x"] < 0.5 else "right",
         )
     heaviest = max(edges["links"], default=1)

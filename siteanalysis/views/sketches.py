@@ -41,6 +41,8 @@ def link_graph(analysis: "Analysis", pages: pl.DataFrame, group: str | None, nav
         nodes = _merged(pages, keys).sort("pages", descending=True, maintain_order=True)
         groups = count(nodes.height, group, "communities" if group == "community" else "")
         notes.insert(0, f"{count(pages.height, 'page')} are grouped into {groups}.")
+        if group == "community":
+            notes.insert(1, "Each is named for its leading page.")
         if nodes.height > (most := min(limit, MOST_GROUPS)):
             notes.append(f"Left out the {nodes.height - most:,} smallest, with {nodes['pages'][most:].sum():,} pages.")
             nodes = nodes.head(most)
@@ -48,9 +50,10 @@ def link_graph(analysis: "Analysis", pages: pl.DataFrame, group: str | None, nav
         edges = edges.select(homes.gather(pl.col(end)).alias(end) for end in ("source", "target"))
         edges = edges.filter(pl.col("source") != pl.col("target")).group_by("source", "target").len("links")
     else:
-        nodes = _leading(pages, limit)
+        ranking = [pl.col("row") != _start(analysis), -pl.col("pagerank")]
+        nodes = pages.sort(ranking, maintain_order=True).head(limit).sort("row")
         if nodes.height < pages.height:
-            notes.insert(0, f"Shows the {limit:,} of {pages.height:,} pages with the highest PageRank.")
+            notes.insert(0, f"Shows {limit:,} of {pages.height:,} pages: the start, then the highest PageRank.")
         edges = edges.filter(pl.col("source").is_in(rows := nodes["row"].implode()), pl.col("target").is_in(rows))
     kept = _strongest(edges, pages, nodes.height)
     if kept.height < edges.height:
@@ -80,7 +83,7 @@ def folder_tree(pages: pl.DataFrame, limit: int) -> Sketch:
     """Folders under folders, and the pages too if there is room."""
     folders = Folders(pages["url"])
     has_room = pages.height + len(folders.sizes) <= limit
-    chosen = folders.largest(limit if has_room else min(limit, 2 * MOST_GROUPS))
+    chosen = folders.largest(limit if has_room else min(limit, MOST_GROUPS))
     keys = folders.assign(chosen)
     nodes = pl.DataFrame({"key": chosen}).join(_merged(pages, keys), "key", "left", maintain_order="left")
     nodes = nodes.with_columns(
@@ -94,8 +97,9 @@ def folder_tree(pages: pl.DataFrame, limit: int) -> Sketch:
         pairs += zip(keys.gather(leaves["row"]).replace_strict(rows), leaves["row"], strict=True)
         nodes = pl.concat([nodes, leaves], how="diagonal_relaxed")
     else:
-        shown = f"{len(chosen):,} of {count(len(folders.sizes), 'folder')}"
-        notes.append(f"Shows {shown}. Each of the {pages.height:,} pages counts for the nearest one that holds it.")
+        notes.append(f"Each of the {pages.height:,} pages counts for the nearest folder shown.")
+        if hidden := len(folders.sizes) - len(chosen):
+            notes.append(f"Left out {count(hidden, 'smaller folder')}.")
     return Sketch("tree", nodes, pl.DataFrame(pairs, {"source": pl.UInt32, "target": pl.UInt32}, orient="row"), notes)
 
 
@@ -129,7 +133,9 @@ def _marked(analysis: "Analysis", edges: pl.DataFrame) -> pl.DataFrame:
     """The edges with `navigation`: only in a menu, header or footer, or to a page that most pages link to."""
     ids, degrees = pl.lit(analysis.pages["id"]), analysis.degrees
     keyed = edges.select("source", "target", **{f"{end}_id": ids.gather(pl.col(end)) for end in ("source", "target")})
-    links = analysis.capture.scan("links").select("position", source_id="source", target_id="target")
+    # A link that was added by hand has no position.
+    position = pl.col("position").fill_null("content")
+    links = analysis.capture.scan("links").select(position, source_id="source", target_id="target")
     links = links.join(keyed.lazy(), ["source_id", "target_id"])
     menus = links.group_by("source", "target").agg(in_menu=(pl.col("position") != "content").all()).collect()
     linking = (degrees["out_links"] > 0).sum()
@@ -147,10 +153,6 @@ def _first_links(analysis: "Analysis") -> pl.DataFrame:
     order, _, parents = analysis.igraph.bfs(_start(analysis))
     ends = {"source": [parents[row] for row in order[1:]], "target": order[1:]}
     return pl.DataFrame(ends, dict.fromkeys(ends, pl.UInt32))
-
-
-def _leading(pages: pl.DataFrame, limit: int) -> pl.DataFrame:
-    return pages.sort("pagerank", descending=True, maintain_order=True).head(limit).sort("row")
 
 
 def _group_keys(analysis: "Analysis", pages: pl.DataFrame, group: str, limit: int) -> pl.Series:
@@ -171,7 +173,6 @@ def _best_grouping(analysis: "Analysis", pages: pl.DataFrame, limit: int) -> str
 
 def _merged(pages: pl.DataFrame, keys: pl.Series) -> pl.DataFrame:
     """A node for each key, with the `row` of its leading page and the most common shade."""
-    is_folder = keys.dtype == pl.String
     ranked = pages.with_columns(key=keys).sort("pagerank", descending=True, maintain_order=True)
     nodes = ranked.group_by("key", maintain_order=True).agg(
         pl.col("row", "url", "title").first(),
@@ -179,7 +180,7 @@ def _merged(pages: pl.DataFrame, keys: pl.Series) -> pl.DataFrame:
         pl.col("shade").mode().min(),
         pages=pl.len(),
     )
-    return nodes.with_columns(group=pl.col("key") if is_folder else pl.coalesce("title", "url"))
+    return nodes.with_columns(group="key" if keys.dtype == pl.String else "url")
 
 
 def _strongest(edges: pl.DataFrame, pages: pl.DataFrame, nodes: int) -> pl.DataFrame:

@@ -52,8 +52,8 @@ class Pages(Tab):
     def selection(self) -> pl.DataFrame:
         return self.panel.frame
 
-    def go(self, outcome: str = "", depth: str = "") -> None:
-        self.text.value, self.outcome.value, self.depth.value = "", outcome, depth
+    def go(self, outcome: str = "", depth: str = "", text: str = "") -> None:
+        self.text.value, self.outcome.value, self.depth.value = text, outcome, depth
 
     def _filter(self) -> None:
         self.panel.load(partial(queries.filter_pages, self.digest, *(each.value for each in self.controls)))

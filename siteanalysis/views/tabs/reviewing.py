@@ -1,6 +1,7 @@
 """The tabs about what is wrong and what has changed."""
 
 from functools import cache, partial
+from threading import Lock
 from typing import Any
 
 import ipywidgets as widgets
@@ -25,6 +26,7 @@ class Audit(Tab):
             options={"Any severity": ""} | {f"{words(name)}s": name for name in SEVERITIES}
         )
         self.check = widgets.Dropdown(options={"Any check": ""})
+        self._listing = Lock()
         self.per_page = widgets.Checkbox(description="A row for each page", indent=False)
         self.controls = [self.text, self.severity, self.check, self.per_page]
         self.panel = Table("findings.html", context.actions, 8, home=self.digest.home, stats=self.digest.site.stats)
@@ -48,8 +50,9 @@ class Audit(Tab):
 
     def _list_checks(self) -> None:
         checks = self.digest.summary.select("check", "findings").rows()
-        if len(self.check.options) <= len(checks):
-            self.check.options = {"Any check": ""} | {f"{words(name)} ({found:,})": name for name, found in checks}
+        with self._listing:  # new options reset the choice, so they must be in place before `go` makes one
+            if len(self.check.options) <= len(checks):
+                self.check.options = {"Any check": ""} | {f"{words(name)} ({found:,})": name for name, found in checks}
 
 
 class Changes(Tab):

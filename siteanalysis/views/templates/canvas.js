@@ -13,7 +13,7 @@ const network = new vis.Network(box, { nodes: items, edges }, {
   nodes: { borderWidth: 0, borderWidthSelected: 2 },
   edges: {
     smooth: false,
-    arrows: { to: { scaleFactor: nodes.length > 30 ? 0.4 : 0.8 } },
+    arrows: { to: { scaleFactor: nodes.length > 12 ? 0.45 : 0.9 } },
     color: { color: "#8a93a0", opacity: nodes.length > 30 ? 0.45 : 0.8, hover: "#e8590c", highlight: "#e8590c" },
   },
 });
@@ -42,7 +42,7 @@ new MutationObserver(() => network.redraw()).observe(host.ownerDocument.body, { 
 matchMedia("(prefers-color-scheme: dark)").onchange = () => network.redraw();
 
 // vis.js would print labels over each other. Here the largest nodes get theirs first, and zooming in makes room for more.
-const bySize = [...nodes].sort((a, b) => b.size - a.size);
+const bySize = [...nodes].sort((a, b) => b.leads - a.leads || b.size - a.size);
 network.on("afterDrawing", (pen) => {
   const { color, backgroundColor, fontFamily } = theme();
   const scale = network.getScale(), positions = network.getPositions();
@@ -65,7 +65,7 @@ network.on("afterDrawing", (pen) => {
       left > 2 && top > 2 && left + width < box.clientWidth - 2 && top + size < box.clientHeight - 2 &&
       taken.every(([a, b, c, d]) => left > c || left + width < a || top > d || top + size < b));
     // A leading node is named even if its label must cover smaller dots.
-    const spot = freeOf([...printed, ...discs]) ?? (rank < 12 && freeOf([...printed, ...discs.slice(0, 12)]));
+    const spot = freeOf([...printed, ...discs]) ?? (rank < 10 && freeOf([...printed, ...discs.slice(0, 10)]));
     if (!spot) continue;
     printed.push([spot[0] - 6, spot[1] - 3, spot[0] + width + 6, spot[1] + size + 3]);
     pen.strokeText(label, ...spot);
@@ -79,7 +79,7 @@ addEventListener("wheel", (event) => event.ctrlKey || event.metaKey || event.sto
 
 // In the explorer, the panel around the frame acts on this click.
 network.on("doubleClick", ({ nodes: [id] }) => {
-  if (!nodes[id]?.url) return;
-  host.dataset.action = JSON.stringify(["page", nodes[id].url]);
+  if (id === undefined) return;
+  host.dataset.action = JSON.stringify(nodes[id].action);
   host.click();
 });
