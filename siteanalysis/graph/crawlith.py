@@ -60,9 +60,9 @@ def read(source: Source) -> tuple[Analysis, editing.Edits]:
 
 
 def _load(source: str | bytes | os.PathLike[str]) -> Any:
-    name = "the text"
-    if isinstance(source, str) and (text := source.lstrip("\ufeff \t\r\n"))[:1] in '{["':
-        source = text
+    name = "the text, which names no file,"
+    if isinstance(source, str) and not _names_a_file(source):
+        source = source.lstrip("\ufeff")
     elif isinstance(source, str | os.PathLike):
         name, source = os.fspath(source), Path(source).expanduser().read_bytes()
     elif not isinstance(source, bytes):
@@ -73,6 +73,10 @@ def _load(source: str | bytes | os.PathLike[str]) -> Any:
         raise ValueError(f"{name} is not Unicode ({error}); save it as UTF-8") from None
     except (ValueError, RecursionError) as error:
         raise ValueError(f"{name} is not valid JSON: {error}") from None
+
+
+def _names_a_file(text: str) -> bool:
+    return text.lower().endswith(".json") or os.path.isfile(os.path.expanduser(text))
 
 
 def _entries(data: Mapping[str, Any], key: str, *required: str) -> list[tuple[str, Mapping[str, Any]]]:

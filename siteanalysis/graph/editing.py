@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
-from numbers import Real
 from typing import Any
 
 import msgspec
@@ -26,6 +26,7 @@ _FIELDS = {name: dtype for name, dtype in NODES.items() if name not in ("id", "u
 # Without underscores and case, a field has one name in snake case and in all of Crawlith's versions.
 _NAMES = {name.replace("_", ""): name for name in _FIELDS} | {"authscore": "authority_score"}
 _TYPES = {name: (list[str] if dtype == pl.List else dtype.to_python()) | None for name, dtype in _FIELDS.items()}
+_ENDS = ["source", "target"]
 _RECORDED = [name for name in schemas.PAGES if name in _FIELDS]
 
 
@@ -47,17 +48,18 @@ def checked(url: str, fields: Mapping[str, Any]) -> Fields:
             )
         except msgspec.ValidationError as error:
             raise ValueError(f"{key} of {url!r} cannot be {given!r}: {error}") from None
-        if type(value) is int and not 0 <= value < 2 ** (31 if _FIELDS[name] == pl.Int32 else 63):
-            raise ValueError(f"{key} of {url!r} cannot be {given!r}: it is negative or too large")
+        if isinstance(value, int | float) and not 0 <= value < 2 ** (31 if _FIELDS[name] == pl.Int32 else 63):
+            raise ValueError(f"{key} of {url!r} cannot be {given!r}: give a finite number, 0 or more")
         clean[name] = None if name == "status" and value == 0 else value
     return clean
 
 
 def checked_weight(source: str, target: str, weight: Any) -> float:
     """Raises ValueError unless the weight is a finite number, zero or more."""
-    if not (isinstance(weight, float | Real) and 0 <= weight < math.inf):
-        raise ValueError(f"the edge from {source!r} to {target!r} has weight {weight!r}; give a number, 0 or more")
-    return float(weight)
+    with suppress(TypeError, ValueError, OverflowError):
+        if 0 <= (number := float(weight)) < math.inf:
+            return number
+    raise ValueError(f"the edge from {source!r} to {target!r} has weight {weight!r}; give a number, 0 or more")
 
 
 @dataclass
@@ -70,13 +72,14 @@ class Edits:
     clusters: dict[str, pl.DataFrame] = field(default_factory=dict)  # the cluster tables of a file
 
     def __bool__(self) -> bool:
-        return bool(self.nodes) or bool(self.edges) or bool(self.clusters)
+        return bool(self.nodes or self.edges or self.clusters)
 
     def update(self, url: str, fields: Fields) -> None:
         lasting = self.nodes.setdefault(url, {})
         if fields.keys() & {"status", "collapse_into"}:
             self.metrics.clear()
         for name, value in fields.items():
+            self.metrics.get(url, {}).pop(name, None)
             (self.metrics.setdefault(url, {}) if name in FROM_LINKS else lasting)[name] = value
 
     def link(self, source: str, target: str, weight: float) -> None:
@@ -108,44 +111,49 @@ def blank(*, limit_reached: bool = False) -> Analysis:
 
 def apply(base: Analysis, edits: Edits) -> Analysis:
     """The graph after the edits. Neither argument is changed, and the result does not follow later edits."""
-    edits = edits.copy()
-    old = base.capture
-    named = pl.Series("url", list(edits.nodes), pl.String).to_frame()
-    new_urls = named.join(old.urls, on="url", how="anti", maintain_order="left")
-    urls = pl.concat([old.urls, new_urls.with_columns(internal=True, malformed=False)])
-    added = named.join(old.pages, on="url", how="anti", maintain_order="left")
-    added = added.join(urls.select("url").with_row_index("id"), on="url", maintain_order="left")
-    added = added.with_columns(
-        noindex=False, nofollow=False, in_sitemap=False, redirect_chain=pl.lit([], pl.List(pl.String))
-    )
-    pages = pl.concat([old.pages, added], how="diagonal")
-    pages = _restated(pages, pages["url"], edits.nodes, _RECORDED).with_columns(pl.coalesce("final_url", "url"))
-
+    edits, old = edits.copy(), base.capture
+    urls, pages = _with_nodes(old, edits.nodes)
     numbered = pages.select("url", "id", "redirect_to").with_row_index("row")
-    edges = pl.DataFrame(
-        [[source for source, _ in edits.edges], [target for _, target in edits.edges], list(edits.edges.values())],
-        {"source": pl.String, "target": pl.String, "weight": pl.Float64},
-        orient="col",
-    )
-    ends = ("source", "target")
-    links = edges.filter(look_up(pl.col("source"), numbered, "url", "redirect_to").ne_missing(pl.col("target")))
-    links = links.select(look_up(pl.col(end), numbered, "url", "id") for end in ends).with_columns(nofollow=False)
-    edges = edges.with_columns(look_up(pl.col(end), numbered, "url", "row") for end in ends)
-    known = old.scan("links").select(*ends, "nofollow")
-    links_added = links.lazy().join(known, on=[*ends, "nofollow"], how="anti", maintain_order="left").collect()
-    tables = {"urls": urls, "pages": pages, "links": pl.concat([old.scan("links"), links_added.lazy()], how="diagonal")}
-
+    rows = [(*ends, weight) for ends, weight in edits.edges.items()]
+    edges = pl.DataFrame(rows, {"source": pl.String, "target": pl.String, "weight": pl.Float64}, orient="row")
+    tables = {**old.tables, "urls": urls, "pages": pages, "links": _with_links(old.scan("links"), edges, numbered)}
     html = {url: fields["html"].encode() for url, fields in edits.nodes.items() if fields.get("html") is not None}
     if html:
-        bodies = pl.DataFrame({"url": list(html), "body": list(map(pack, html.values()))})
-        bodies = bodies.join(numbered, on="url", maintain_order="left").select("id", "body").lazy()
-        tables["bodies"] = pl.concat(
-            [old.scan("bodies").join(bodies, on="id", how="anti", maintain_order="left"), bodies]
-        )
         sizes = {url: {"html_bytes": len(page)} for url, page in html.items()}
         tables["pages"] = _restated(pages, pages["url"], sizes, ["html_bytes"])
-    capture = Capture(old.stats, old.tables | tables)
-    return Edited(capture, likeness.Texts(Content(capture)) if html else base.texts, base, edits, edges)
+        tables["bodies"] = _with_bodies(old.scan("bodies"), html, numbered)
+    capture = Capture(old.stats, tables)
+    added = edges.with_columns(look_up(pl.col(end), numbered, "url", "row") for end in _ENDS)
+    return Edited(capture, likeness.Texts(Content(capture)) if html else base.texts, base, edits, added)
+
+
+def _with_nodes(old: Capture, nodes: Mapping[str, Fields]) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The `urls` and `pages` tables, with new nodes at their ends."""
+    named = pl.Series("url", list(nodes), pl.String).to_frame()
+    new_urls = named.join(old.urls, on="url", how="anti", maintain_order="left")
+    urls = pl.concat([old.urls, new_urls.with_columns(internal=True, malformed=False)])
+    added = (
+        named.join(old.pages, on="url", how="anti", maintain_order="left")
+        .join(urls.select("url").with_row_index("id"), on="url", maintain_order="left")
+        .with_columns(noindex=False, nofollow=False, in_sitemap=False, redirect_chain=pl.lit([], pl.List(pl.String)))
+    )
+    pages = pl.concat([old.pages, added], how="diagonal")
+    return urls, _restated(pages, pages["url"], nodes, _RECORDED).with_columns(pl.coalesce("final_url", "url"))
+
+
+def _with_links(links: pl.LazyFrame, edges: pl.DataFrame, numbered: pl.DataFrame) -> pl.LazyFrame:
+    """An added edge is a link without an anchor, unless it is a redirect or the page has that link already."""
+    redirect = look_up(pl.col("source"), numbered, "url", "redirect_to").eq_missing(pl.col("target"))
+    new = edges.filter(~redirect).select(look_up(pl.col(end), numbered, "url", "id") for end in _ENDS)
+    known = links.filter(~pl.col("nofollow"), pl.col("source").is_in(new["source"].implode())).select(_ENDS).collect()
+    new = new.join(known, on=_ENDS, how="anti", maintain_order="left").with_columns(nofollow=False)
+    return pl.concat([links, new.lazy()], how="diagonal")
+
+
+def _with_bodies(bodies: pl.LazyFrame, html: Mapping[str, bytes], numbered: pl.DataFrame) -> pl.LazyFrame:
+    packed = pl.DataFrame({"url": list(html), "body": list(map(pack, html.values()))})
+    new = packed.join(numbered, on="url", maintain_order="left").select("id", "body").lazy()
+    return pl.concat([bodies.join(new, on="id", how="anti", maintain_order="left"), new])
 
 
 def comparison(before: Analysis, after: Analysis) -> pl.DataFrame:
@@ -195,9 +203,7 @@ class Edited(Analysis):
             pl.concat([self.base.edges, self.added]).with_columns(target).filter(pl.col("source") != pl.col("target"))
         )
         ordered = moved.sort("source", "target", "weight", descending=[False, False, True])
-        return ordered.filter(
-            pl.any_horizontal(pl.col("source", "target").ne_missing(pl.col("source", "target").shift()))
-        ).cast(EDGES)
+        return ordered.filter(pl.any_horizontal(pl.col(_ENDS).ne_missing(pl.col(_ENDS).shift()))).cast(EDGES)
 
     @cached_property
     def depths(self) -> pl.Series:

@@ -131,9 +131,8 @@ def _sets(owners: Array, hashes: Array) -> Array:
 def _minhash(size: int, owners: Array, hashes: Array) -> Array:
     """One-permutation MinHash: the last byte of the least hash in each bin. Equal bytes estimate Jaccard."""
     empty = np.iinfo(np.uint32).max
-    least = np.full(size * BINS, empty, np.uint32)
-    np.minimum.at(least, owners * BINS + (hashes >> _BIN_SHIFT), hashes)
-    least = least.reshape(size, BINS)
+    least = np.full((size, BINS), empty, np.uint32)
+    np.minimum.at(least.ravel(), owners * BINS + (hashes >> _BIN_SHIFT), hashes)
     # A short text leaves bins empty. Each borrows from the last filled one before it, going round.
     lender = np.maximum.accumulate(np.where(least == empty, -1, np.arange(BINS, dtype=np.int8)), axis=1)
     filled = np.take_along_axis(least, np.where(lender < 0, lender[:, -1:], lender), axis=1).astype(np.uint8)

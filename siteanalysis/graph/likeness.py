@@ -83,10 +83,9 @@ def compare(pages: pl.DataFrame, texts: Texts) -> pl.DataFrame:
 
 def _bare(pages: pl.DataFrame) -> pl.Series:
     """The ids of the pages that have a template, a heading at most, and next to nothing else."""
-    short = pages.filter(pl.col("words") <= _LONGEST_HEADING, pl.col("html_bytes") >= _TEMPLATE_BYTES)
+    short = pages.filter(pl.col("own_words") <= _LONGEST_HEADING, pl.col("html_bytes") >= _TEMPLATE_BYTES)
     heading = pl.Series([count_words(h1 or "") for h1 in short["h1"]], dtype=pl.Int64)
-    # Text that a copy or a listing has too is not a page's own, but is no template either.
-    return short.filter(pl.col("own_words") < heading + _OWN_WORDS, pl.col("words") < heading + 2 * _OWN_WORDS)["id"]
+    return short.filter(pl.col("own_words") < heading + _OWN_WORDS)["id"]
 
 
 def _group(originals: pl.DataFrame, texts: Texts) -> pl.DataFrame:
@@ -110,8 +109,8 @@ def duplicates(compared: pl.DataFrame, hreflang: pl.LazyFrame) -> pl.DataFrame:
     url, canonical = pl.col("url"), pl.col("canonical")
     members = compared.drop_nulls("type").filter(pl.len().over("group") > 1)
     group = members.select("id", "group").lazy()
-    alternates = hreflang.filter(pl.col("id") != pl.col("target")).join(group, on="id")
-    alternates = alternates.join(group.rename({"id": "target"}), on=["target", "group"]).collect()["id"]
+    naming = hreflang.filter(pl.col("id") != pl.col("target")).join(group, on="id")
+    alternates = naming.join(group.rename({"id": "target"}), on=["target", "group"]).collect()["id"]
 
     names = pl.when(canonical.str.starts_with("http")).then(canonical).otherwise(url)
     # Search engines take regional versions that name each other for one page, and leave out noindex ones.

@@ -1,5 +1,7 @@
 """From the links of a crawl to edges between row numbers, and the counts that follow from them."""
 
+from typing import Any
+
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
@@ -44,7 +46,7 @@ def crawled_edges(capture: Capture) -> pl.DataFrame:
     return pl.DataFrame(ends).with_columns(weight=1.0).cast(EDGES)
 
 
-def distinct(keys: NDArray[np.uint64]) -> NDArray[np.uint64]:
+def distinct(keys: NDArray[Any]) -> NDArray[Any]:
     """The distinct keys, in order. Sorts its argument, which is several times faster than `np.unique`."""
     keys.sort()
     new = np.ones(len(keys), dtype=bool)

@@ -33,9 +33,16 @@ def like_probes(capture: Capture) -> pl.DataFrame:
             continue
         real = _real(probe, capture)
         compare = _redirected if _leads_elsewhere(probe) else _shown
+        alike = pl.DataFrame(schema=schema)
         for matches, score, likeness in compare(probe, pages, real, capture):
             signal = pl.lit(f"{likeness} {probe['url']}, which cannot exist")
-            found.append(matches.select("id").with_columns(score=score, signal=signal))
+            alike.vstack(matches.select("id").with_columns(score=score, signal=signal), in_place=True)
+        if "?" in probe["section"]:
+            values = pages.filter(pl.col("url").str.starts_with(probe["section"]))["id"]
+            alike = alike.filter(pl.col("id").is_in(values.implode()))
+            if alike.height == len(values):
+                continue  # no value of the parameter shows anything else, as with a session id
+        found.append(alike)
     return pl.concat(found).sort("score", descending=True, maintain_order=True).unique("id", keep="first")
 
 
@@ -51,12 +58,7 @@ def _tells_nothing(probe: Probe, pages: pl.DataFrame) -> bool:
     if probe["word_count"] < 3 and (probe["status"] != 200 or b"<script" in unpack(probe["body"])):
         return True
     bare, mark, _ = probe["section"].partition("?")
-    if not mark:
-        return False
-    values = pages.filter(IS_PAGE, pl.col("url").str.starts_with(probe["section"]))
-    if (values["content_hash"] == probe["content_hash"]).all():
-        return True
-    if re.search(_ITEM_PARAMETER, probe["section"]):
+    if not mark or re.search(_ITEM_PARAMETER, probe["section"]):
         return False
     ignored = pages.filter(pl.col("title").eq_missing(probe["title"]), pl.col("h1").eq_missing(probe["h1"]), url=bare)
     return bool(ignored.height or re.search(_VIEW_PARAMETER, probe["section"]))

@@ -30,11 +30,11 @@ def score(capture: Capture, texts: pl.DataFrame, out_links: pl.Series) -> pl.Dat
     title, h1 = pl.lit(headings[: pages.height]), pl.lit(headings[pages.height :])
     text = pl.lit(wording.error_texts(short["text"]))
     worded = title | h1 | text
-    signals = [
+    signals: list[tuple[pl.Expr, pl.Expr | float, pl.Expr]] = [
         (pl.col("score").is_not_null(), pl.col("score"), pl.col("signal")),
         (title, 0.3, pl.format("error title: {}", "title")),
         (h1, 0.3, pl.format("error heading: {}", "h1")),
-        (text, 0.3, pl.format("error text: {}", pl.col("text").str.replace_all("\n", " ").str.head(120))),
+        (text, 0.3, pl.format("error text: {}", pl.col("text").str.replace_all("\n", " "))),
         (worded & words.is_not_null(), 0.2, pl.format("only {} words", words)),
         (worded & (pl.col("out_links") == 0), 0.1, pl.lit("no links")),
     ]

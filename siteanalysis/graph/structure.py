@@ -64,7 +64,7 @@ def betweenness(graph: "igraph.Graph") -> pl.Series:
     if count >= size:
         return pl.Series("betweenness", graph.betweenness(), pl.Float64)
     sources = random.Random(0).sample(range(size), count)
-    return pl.Series("betweenness", graph.betweenness(sources=sources), pl.Float64) * (size / count)
+    return pl.Series("betweenness", np.multiply(graph.betweenness(sources=sources), size / count))
 
 
 def components(graph: "igraph.Graph") -> pl.DataFrame:
