@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from siteanalysis.launcher import explore
     from siteanalysis.many import crawl_many
     from siteanalysis.site import Site
+    from siteanalysis.views.picture import plot
 
 # Names load on first use, so that a parsing process starts without Polars, and a script without widgets.
 _HOMES = {
@@ -33,6 +34,7 @@ _HOMES = {
     "diff": "history",
     "explore": "launcher",
     "load": "history",
+    "plot": "views.picture",
     "search": "front.questions",
     "snapshots": "history",
 }
@@ -52,6 +54,7 @@ __all__ = [
     "diff",
     "explore",
     "load",
+    "plot",
     "search",
     "snapshots",
 ]

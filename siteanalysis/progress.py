@@ -21,7 +21,7 @@ class Progress:
         if enabled and ipython and hasattr(ipython.get_ipython(), "kernel"):
             from IPython.display import display
 
-            self._output = display({"text/plain": "Crawling"}, raw=True, display_id=True)
+            self._output = display({"text/plain": "Starting"}, raw=True, display_id=True)
         self._prints = enabled and self._output is None
         # None hides the bar from a log file.
         self._bar = tqdm(unit=self._unit, leave=False, smoothing=0.1, disable=None) if self._prints else None

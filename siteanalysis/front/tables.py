@@ -1,14 +1,11 @@
 """The frames of a crawl."""
 
-import os
 from functools import cached_property
-from pathlib import Path
 
 import polars as pl
 
 from siteanalysis.frames.capture import Capture
 from siteanalysis.frames.stats import Stats
-from siteanalysis.store.shelf import Store
 
 
 class Tables:
@@ -19,10 +16,6 @@ class Tables:
     def stats(self) -> Stats:
         """The counts of the crawl, and why it ended."""
         return self._capture.stats
-
-    def save(self, path: str | os.PathLike[str]) -> Path:
-        """Add this crawl to a store as its next snapshot, and return the snapshot's folder."""
-        return Store(path).save(self._capture)
 
     @cached_property
     def pages(self) -> pl.DataFrame:
