@@ -77,13 +77,13 @@ def test_the_crawl_tree_stays_a_tree_when_it_is_cut(demo, library):
 def test_the_folder_tree(crawl, library):
     site = crawl({"/": page("/a/", "/a/b/1", "/a/b/2", "/lone/")})
     assert pairs(site.plot("folders")) == {
-        ("/ (2)", "/a/"),
-        ("/ (2)", "/lone/"),
-        ("/a/", "/a/b/ (2)"),
+        ("/ (5)", "/a/ (3)"),
+        ("/ (5)", "/lone/"),
+        ("/a/ (3)", "/a/b/ (2)"),
         ("/a/b/ (2)", "/a/b/1"),
         ("/a/b/ (2)", "/a/b/2"),
     }
-    assert library.plot("folders").nodes["pages"].sum() == 247
+    assert library.plot("folders").nodes["pages"].to_list() == [247, *[41] * 6]
 
 
 def test_sections_look_inside_a_folder_that_holds_the_whole_site():
@@ -154,7 +154,7 @@ def test_odd_sites_are_drawn(crawl, name):
     for picture in (site.plot(), site.plot("tree"), site.plot("folders"), site.plot(around="/", color="topic")):
         assert picture.nodes.height
         assert picture.nodes.select(pl.all_horizontal(pl.col("x", "y").is_between(0, 1)).all()).item()
-        assert picture.nodes["label"].str.len_chars().max() < 40
+        assert picture.nodes["label"].str.len_chars().max() < 50
 
 
 def test_markup_in_a_title_stays_text(crawl):

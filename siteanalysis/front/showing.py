@@ -41,7 +41,7 @@ class Showing(Asking):
         """Draw the "links", the crawl "tree", the "folders", or the neighbourhood `around` a page's URL or path.
 
         `size` is a numeric column of `graph.nodes`. `color` is "folder", "status", "depth", "community", "topic" or
-        another column; by default the folder, or the depth if the site is flat. The link graph leaves out site-wide
+        another column; by default the folder, unless the site has only one. The link graph leaves out site-wide
         `navigation`, and past `max_nodes` pages it draws a node for each `group`: "folder" or "community", or None
         for the highest-ranked pages. The picture says what it left out.
         """

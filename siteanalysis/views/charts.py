@@ -14,6 +14,7 @@ from siteanalysis.views.palette import CATEGORIES, GREY, RAMP, SEVERITIES, STATU
 
 MOST_POINTS = 600
 _MOST_CHECKS = 20
+_SHAPES = ["circle", "triangle", "square", "diamond", "cross"]
 _INK = "#78808c"  # as legible on white as on black
 
 
@@ -86,9 +87,7 @@ def _pagerank(digest: Digest) -> Any:
     points = digest.pages.group_by(cells, maintain_order=True).agg(
         pl.col("url", "in_links", "pagerank", "depth").first(), pages=pl.len()
     )
-    points = _named(digest, points.head(MOST_POINTS)).select(
-        "page", "in_links", "pagerank", "pages", depth=tallies.DEPTH
-    )
+    points = _named(digest, points).select("page", "in_links", "pagerank", "pages", depth=tallies.DEPTH)
     ticks = [0, *(step * 10**power for power in range(8) for step in (1, 3))]
     shares = [step / 10**power for power in range(9) for step in (1, 2, 5)]
     note = "A larger point stands for several pages with about the same values."
@@ -116,7 +115,11 @@ def _depth_colors(digest: Digest) -> dict[str, Any]:
 def _findings(digest: Digest) -> Any:
     summary = digest.summary
     data = summary.head(_MOST_CHECKS).select("check", "severity", "findings", "pages")
-    data = data.with_columns(check=pl.Series([words(name) for name in data["check"]], dtype=pl.String))
+    data = data.with_columns(
+        check=pl.Series(
+            [f"{words(name)} ({pages:,})" for name, pages in data["check", "pages"].rows()], dtype=pl.String
+        )
+    )
     note = f"The first {_MOST_CHECKS} of {summary.height} checks that fired." if summary.height > data.height else None
     bars = _chart(digest, data, "Findings", note).mark_bar(cornerRadiusEnd=3).properties(height=alt.Step(24))
     return bars.encode(
@@ -132,15 +135,17 @@ def _topics(digest: Digest) -> Any:
     sample = pages.gather_every(pages.height // MOST_POINTS + 1)
     note = f"{sample.height:,} of {count(pages.height, 'page')}." if sample.height < pages.height else None
     labels = pages.sort("topic")["label"].unique(maintain_order=True).to_list()
-    colors = {"range": CATEGORIES} if len(labels) <= len(CATEGORIES) else {"scheme": "tableau20"}
+    # The colours come round again, each time with another shape.
+    shapes = [_SHAPES[place // len(CATEGORIES) % len(_SHAPES)] for place in range(len(labels))]
     return (
         _chart(digest, _named(digest, sample).select("page", "label", pl.col("x", "y").round(3)), "Topics", note)
-        .mark_circle(size=110 if sample.height < 200 else 45, opacity=0.8)
+        .mark_point(size=110 if sample.height < 200 else 45, opacity=0.8, filled=True)
         .properties(height=380)
         .encode(
             alt.X("x:Q", axis=None).scale(zero=False),
             alt.Y("y:Q", axis=None).scale(zero=False),
-            alt.Color("label:N", title=None).scale(domain=labels, **colors),
+            alt.Color("label:N", title=None).scale(domain=labels, range=CATEGORIES),
+            alt.Shape("label:N", title=None).scale(domain=labels, range=shapes),
             tooltip=["page:N", alt.Tooltip("label:N", title="topic")],
         )
     )

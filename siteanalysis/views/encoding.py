@@ -32,17 +32,21 @@ def column(analysis: "Analysis", name: str) -> pl.Series:
     return series
 
 
-def shades(analysis: "Analysis", color: str | None, topics: Topics | None) -> tuple[str, pl.Series, Legend]:
-    """What the colours mean, the label of each page, and the colour of each label."""
+def default_color(pages: pl.DataFrame, limit: int) -> str:
+    """The folder. A flat site has none to speak of, and a large one is then drawn by community."""
+    if Folders(pages["url"]).sections().n_unique() > 1:
+        return "folder"
+    return "community" if pages.height > limit else "depth"
+
+
+def shades(analysis: "Analysis", color: str, topics: Topics | None) -> tuple[pl.Series, Legend]:
+    """The label of each page, and the colour of each label."""
     pages = analysis.pages
-    if color is None:
-        by_folder = shades(analysis, "folder", topics)
-        return by_folder if len(by_folder[2]) > 2 else shades(analysis, "depth", topics)
     check_choice("color", color, COLORS)
     if color == "status":
-        return color, pages.select(palette.STATUS).to_series(), palette.STATUSES
+        return pages.select(palette.STATUS).to_series(), palette.STATUSES
     if color == "incremental_status":
-        return color, pages[color].fill_null(NONE), {**palette.CHANGES, NONE: palette.AMBER}
+        return pages[color].fill_null(NONE), {**palette.CHANGES, NONE: palette.AMBER}
     if color == "folder":
         sections = Folders(pages["url"]).sections()
         names = {section: short(section, pages["url"][0]) for section in sections.unique()}
@@ -56,7 +60,7 @@ def shades(analysis: "Analysis", color: str | None, topics: Topics | None) -> tu
     else:
         values = column(analysis, color)
     is_scale = values.dtype.is_numeric() and color not in ("final_status", "cluster_id")
-    return color, *(_scale(values) if is_scale else _categories(values.cast(pl.String)))
+    return _scale(values) if is_scale else _categories(values.cast(pl.String))
 
 
 def _categories(values: pl.Series) -> tuple[pl.Series, Legend]:

@@ -6,7 +6,6 @@ from itertools import accumulate
 import polars as pl
 
 _DEEPEST = 12
-_TRUNK_SHARE = 0.8
 
 
 class Folders:
@@ -30,14 +29,10 @@ class Folders:
         homes = {own: max(wanted.intersection(chain) or chain[:1], key=len) for own, chain in self._chains.items()}
         return self._own.replace_strict(homes, return_dtype=pl.String)
 
-    def largest(self, limit: int) -> list[str]:
-        """The folders with the most pages, which include all that hold them."""
-        return list(self.sizes)[:limit]
-
-    def sections(self) -> pl.Series:
-        """For each URL, its top folder, looking inside any such as /docs/en/ that holds nearly the whole site."""
-        trunk = {folder for folder, pages in self.sizes.items() if pages >= _TRUNK_SHARE * len(self._own)}
-        return self.assign([folder for folder in self.sizes if parent(folder) in trunk])
+    def sections(self, share: float = 0.8, limit: int | None = None) -> pl.Series:
+        """For each URL, its top folder, looking inside any such as /docs/en/ that holds that share of the site."""
+        trunk = {folder for folder, pages in self.sizes.items() if pages >= share * len(self._own)}
+        return self.assign([folder for folder in self.sizes if parent(folder) in trunk][:limit])
 
 
 def parent(folder: str) -> str | None:

@@ -3,6 +3,7 @@
 import gzip
 import os
 from base64 import b64encode
+from collections import Counter
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
@@ -102,7 +103,8 @@ def draw(
         if not isinstance(value, int) or not least <= value <= most:
             raise ValueError(f"{name} must be a whole number from {least} to {most:,}, not {value!r}")
 
-    color, shades, legend = encoding.shades(analysis, color, topics)
+    color = color or encoding.default_color(analysis.pages, max_nodes)
+    shades, legend = encoding.shades(analysis, color, topics)
     pages = _pages(analysis, encoding.column(analysis, size), shades)
     home = next(iter(pages["url"]), "")
     title = KINDS[kind]
@@ -164,20 +166,25 @@ def _placed(sketch: sketches.Sketch, home: str) -> tuple[pl.DataFrame, pl.DataFr
     radius = 3.5 + (largest - 3.5) * (value / value.max()).fill_nan(0.2).sqrt()
     if sketch.shape == "star":  # the arrows of all its neighbours need room around the page in the middle
         radius = pl.when(pl.int_range(pl.len()) == 0).then(28).otherwise(radius)
-    labels = [
-        _label(short(group or url, home)) + (f" ({pages:,})" if group and pages > 1 else "")
-        for url, group, pages in nodes.select("url", "group", "pages").rows()
-    ]
+    names = _labels([short(group or url, home) for url, group in nodes.select("url", "group").rows()])
+    labels = [f"{name} ({pages:,})" if pages > 1 else name for name, pages in zip(names, nodes["pages"], strict=True)]
     nodes = nodes.with_columns(radius=radius.round(1), label=pl.Series(labels, dtype=pl.String))
     return layout.arrange(sketch.shape, nodes, edges), edges
 
 
-def _label(name: str) -> str:
-    """A long path is known by its end, and a title by its start."""
-    if len(name) > _LABEL_LENGTH and name.startswith("/"):
-        slash = name.find("/", max(min(len(name) - _LABEL_LENGTH, name.rfind("/", 0, -1)), 0))
+def _labels(names: list[str]) -> list[str]:
+    """Short names. Those that come out alike, such as …/index.html, get more room."""
+    counts = Counter(ends := [_end_of(name, _LABEL_LENGTH) for name in names])
+    return [
+        end if counts[end] == 1 else _end_of(name, _LABEL_LENGTH + 14) for name, end in zip(names, ends, strict=True)
+    ]
+
+
+def _end_of(name: str, length: int) -> str:
+    if len(name) > length and name.startswith("/"):
+        slash = name.find("/", max(min(len(name) - length, name.rfind("/", 0, -1)), 0))
         name = f"…{name[slash:]}" if slash else name
-    return cut(name, _LABEL_LENGTH + 4)
+    return cut(name, length + 4)
 
 
 def _filled(frame: pl.DataFrame, **defaults: pl.Expr) -> pl.DataFrame:
@@ -207,7 +214,7 @@ def _network(
         )
     heaviest = max(edges["links"], default=1)
     for source, target, links, navigation in edges.rows():
-        width = 1 + 5 * ((links - 1) / heaviest) ** 0.5
+        width = (1 if nodes.height > 12 else 1.6) + 5 * ((links - 1) / heaviest) ** 0.5
         arrows = "" if shape == "tree" else "to"
         network.add_edge(source, target, width=round(width, 1), dashes=navigation, arrows=arrows)
     network.toggle_physics(False)

@@ -14,11 +14,15 @@ from siteanalysis.views.markup import count
 if TYPE_CHECKING:
     from siteanalysis.graph.analysis import Analysis
 
-MOST_GROUPS = 40
+MOST_GROUPS = 30
 MOST_NEIGHBORS = 26
 _EDGES_PER_NODE = 3
 _FEW_EDGES = 100
 _SITE_WIDE_FROM = 20  # pages; in a smaller graph, a node that most others link to is the point of the picture
+_GROUP_NOTES = {
+    "folder": "A page counts for the nearest folder shown.",
+    "community": "Each is named for its leading page.",
+}
 
 
 @dataclass(frozen=True)
@@ -41,8 +45,7 @@ def link_graph(analysis: "Analysis", pages: pl.DataFrame, group: str | None, nav
         nodes = _merged(pages, keys).sort("pages", descending=True, maintain_order=True)
         groups = count(nodes.height, group, "communities" if group == "community" else "")
         notes.insert(0, f"{count(pages.height, 'page')} are grouped into {groups}.")
-        if group == "community":
-            notes.insert(1, "Each is named for its leading page.")
+        notes.insert(1, _GROUP_NOTES[group])
         if nodes.height > (most := min(limit, MOST_GROUPS)):
             notes.append(f"Left out the {nodes.height - most:,} smallest, with {nodes['pages'][most:].sum():,} pages.")
             nodes = nodes.head(most)
@@ -83,13 +86,18 @@ def folder_tree(pages: pl.DataFrame, limit: int) -> Sketch:
     """Folders under folders, and the pages too if there is room."""
     folders = Folders(pages["url"])
     has_room = pages.height + len(folders.sizes) <= limit
-    chosen = folders.largest(limit if has_room else min(limit, MOST_GROUPS))
+    chosen = list(folders.sizes)[: limit if has_room else min(limit, MOST_GROUPS)]
     keys = folders.assign(chosen)
-    nodes = pl.DataFrame({"key": chosen}).join(_merged(pages, keys), "key", "left", maintain_order="left")
-    nodes = nodes.with_columns(
-        pl.col("pages").fill_null(0), row=pl.int_range(pl.len(), dtype=pl.UInt32) + pages.height, group="key", url="key"
+    inside = pl.DataFrame({"group": chosen}).join(
+        _merged(pages, keys).drop("group"), how="cross", maintain_order="left"
     )
-    rows = dict(nodes.select("key", "row").rows())
+    nodes = (
+        inside.filter(pl.col("key").str.starts_with(pl.col("group")))
+        .group_by("group", maintain_order=True)
+        .agg(pl.col("pages", "value").sum(), pl.col("shade").sort_by(pl.col("key").str.len_chars(), "key").first())
+        .with_columns(row=pl.int_range(pl.len(), dtype=pl.UInt32) + pages.height, url="group", title=None)
+    )
+    rows = dict(nodes.select("group", "row").rows())
     pairs = [(rows[above], rows[folder]) for folder in chosen if (above := parent(folder))]
     notes = []
     if has_room:
@@ -97,7 +105,7 @@ def folder_tree(pages: pl.DataFrame, limit: int) -> Sketch:
         pairs += zip(keys.gather(leaves["row"]).replace_strict(rows), leaves["row"], strict=True)
         nodes = pl.concat([nodes, leaves], how="diagonal_relaxed")
     else:
-        notes.append(f"Each of the {pages.height:,} pages counts for the nearest folder shown.")
+        notes.append(f"The {pages.height:,} pages are not drawn; a folder counts all that are under it.")
         if hidden := len(folders.sizes) - len(chosen):
             notes.append(f"Left out {count(hidden, 'smaller folder')}.")
     return Sketch("tree", nodes, pl.DataFrame(pairs, {"source": pl.UInt32, "target": pl.UInt32}, orient="row"), notes)
@@ -158,8 +166,7 @@ def _first_links(analysis: "Analysis") -> pl.DataFrame:
 def _group_keys(analysis: "Analysis", pages: pl.DataFrame, group: str, limit: int) -> pl.Series:
     if group == "community":
         return analysis.communities["community"]
-    folders = Folders(pages["url"])
-    return folders.assign(folders.largest(min(limit, MOST_GROUPS)))
+    return Folders(pages["url"]).sections(share=0.4, limit=min(limit, MOST_GROUPS) - 1)
 
 
 def _best_grouping(analysis: "Analysis", pages: pl.DataFrame, limit: int) -> str | None:

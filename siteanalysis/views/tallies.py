@@ -9,8 +9,8 @@ from siteanalysis.views.palette import BLUE, GREY, STATUSES
 
 DEEPEST = 7
 NO_PATH = "No path"
-_MILLISECONDS = [0, 1, 2, 5, 10, 20, 50, 100, 200, 500, 1000, 2000, 5000]
-_TIMES = ["under 1 ms", *(f"{low:,}–{high:,} ms" for low, high in pairwise(_MILLISECONDS[1:])), "over 5 s"]
+_MILLISECONDS = [0, 5, 10, 20, 50, 100, 200, 500, 1000, 2000, 5000]
+_TIMES = ["under 5 ms", *(f"{low:,}–{high:,} ms" for low, high in pairwise(_MILLISECONDS[1:])), "over 5 s"]
 _SCHEMA = pl.Schema({"label": pl.String, "pages": pl.Int64, "color": pl.String})
 
 DEPTH = (

@@ -7,6 +7,7 @@ import ipywidgets as widgets
 import polars as pl
 from markupsafe import Markup
 
+from siteanalysis.retrieval.passages import PASSAGE
 from siteanalysis.views.answer_card import answer_values, passages
 from siteanalysis.views.panel import Panel, button, failure, styled, text_box
 from siteanalysis.views.tabs.base import Context, Tab
@@ -35,7 +36,7 @@ class Ask(Tab):
         self.controls = [self.prompt, ask, self.follow, search, styled(self.model, "sa-model")]
         self.panel = Panel(context.actions)
         self.answer: Answer | None = None
-        self._passages = pl.DataFrame()
+        self._passages = PASSAGE.to_frame()
         self.panel.show(self._conversation)
 
     @property

@@ -61,11 +61,12 @@ network.on("afterDrawing", (pen) => {
       below: [x - width / 2, y + r + 4], right: [x + r + 5, y - size / 2],
       left: [x - r - 5 - width, y - size / 2], above: [x - width / 2, y - r - size - 4],
     };
-    const freeOf = (taken) => [spots[side], ...Object.values(spots)].find(([left, top]) =>
+    const freeOf = (taken, places = [spots[side], ...Object.values(spots)]) => places.find(([left, top]) =>
       left > 2 && top > 2 && left + width < box.clientWidth - 2 && top + size < box.clientHeight - 2 &&
       taken.every(([a, b, c, d]) => left > c || left + width < a || top > d || top + size < b));
-    // A leading node is named even if its label must cover smaller dots.
-    const spot = freeOf([...printed, ...discs]) ?? (rank < 10 && freeOf([...printed, ...discs.slice(0, 10)]));
+    // A leading node is named even if its label must cover smaller dots, or its own.
+    const spot = freeOf([...printed, ...discs]) ?? (rank < 10 &&
+      (freeOf([...printed, ...discs.slice(0, 10)]) ?? freeOf(printed, [[x - width / 2, y - size / 2]])));
     if (!spot) continue;
     printed.push([spot[0] - 6, spot[1] - 3, spot[0] + width + 6, spot[1] + size + 3]);
     pen.strokeText(label, ...spot);
