@@ -56,23 +56,29 @@ class Analysis:
         return self._keyed(linkage.degrees(self.pages.height, self.edges))
 
     @cached_property
+    def ranked(self) -> pl.DataFrame:
+        """PageRank and HITS as the edges have them, whatever was stated."""
+        return ranking.rank(self.pages.height, self.edges)
+
+    @cached_property
     def ranks(self) -> pl.DataFrame:
-        return self._keyed(ranking.pagerank(ranking.Matrix(self.pages.height, self.edges)))
+        return self._keyed(self.ranked.select("pagerank", "pagerank_score"))
 
     @cached_property
     def hits(self) -> pl.DataFrame:
-        return self._keyed(ranking.hits(ranking.Matrix(self.pages.height, self.edges)))
+        return self._keyed(self.ranked.select("authority_score", "hub_score", "link_role"))
 
     @cached_property
     def nodes(self) -> pl.DataFrame:
         """`schemas.NODES`."""
+        # Ranks come first, so that igraph's memory is free again before the text is read.
+        aligned = [self.ranks, self.hits, self.degrees, self._soft404_scores]
         duplicates = self.duplicates.select(
             "id",
             duplicate_cluster_id="cluster",
             duplicate_type="type",
             is_cluster_primary=pl.col("url") == pl.col("representative"),
         )
-        aligned = [self.degrees, self.ranks, self.hits, self._soft404_scores]
         nodes = attach(
             self.pages.hstack([column for table in aligned for column in table.drop("id")]),
             self.texts.measures,

@@ -14,7 +14,7 @@ from siteanalysis.frames import schemas
 from siteanalysis.frames.capture import Capture
 from siteanalysis.frames.content import Content
 from siteanalysis.frames.stats import Stats
-from siteanalysis.graph import likeness, linkage, ranking, structure
+from siteanalysis.graph import likeness, linkage, structure
 from siteanalysis.graph.analysis import Analysis
 from siteanalysis.graph.schemas import EDGES, FROM_CONTENT, FROM_LINKS, NODES
 from siteanalysis.graph.terms import look_up
@@ -160,7 +160,7 @@ def comparison(before: Analysis, after: Analysis) -> pl.DataFrame:
     """PageRank and depth in two graphs of the same nodes, as their edges have it, whatever was stated."""
     columns = {"url": before.pages["url"]}
     for name, graph in (("before", before), ("after", after)):
-        columns[f"pagerank_{name}"] = ranking.pagerank(ranking.Matrix(graph.pages.height, graph.edges))["pagerank"]
+        columns[f"pagerank_{name}"] = graph.ranked["pagerank"]
     change = (pl.col("pagerank_after") - pl.col("pagerank_before")).round(12)
     return (
         pl.DataFrame(columns)

@@ -33,7 +33,7 @@ def seeded() -> Iterator[None]:
 
 def build(size: int, edges: pl.DataFrame) -> "igraph.Graph":
     """A directed graph of `source` and `target` rows."""
-    import igraph  # ranks and findings do without it, and it is slow to import
+    import igraph  # slow to import, and broken links and edges do without it
 
     # Given an array, igraph would first make a list of all its rows.
     parts = edges.select("source", "target").iter_slices(1 << 16)
