@@ -66,6 +66,7 @@ def test_link_roles():
     roles = {"hub": "hub", "a": "authority", "both": "power", "x": "peripheral", "y": "peripheral"}
     assert column(graph.nodes, "link_role") == roles
     assert set(build(("a", "b"), ("b", "a")).nodes["link_role"]) == {"balanced"}
+    assert set(build(*((str(n), str((n + 1) % 7)) for n in range(7))).nodes["link_role"]) == {"balanced"}
     assert graph.authorities(1)["url"].to_list() == ["a"]
 
 

@@ -8,7 +8,10 @@ from numpy.typing import NDArray
 
 from siteanalysis.graph import structure
 
+Vector = NDArray[np.float64]
+
 DAMPING = 0.85
+_STEPS = 200
 _NOISE = 1e-12
 
 
@@ -20,17 +23,14 @@ def rank(size: int, edges: pl.DataFrame) -> pl.DataFrame:
     graph = structure.build(size, edges)
     weights = None if (edges["weight"] == 1).all() else edges["weight"].to_list()
     ranks = pl.Series("pagerank", graph.pagerank(damping=DAMPING, weights=weights), pl.Float64)
-    authorities = np.zeros(size)
+    authorities = again = np.zeros(size)
     if edges["weight"].sum():
         with structure.seeded(), warnings.catch_warnings():
             warnings.simplefilter("ignore", RuntimeWarning)  # that many scores are zero, as on any site with leaves
             authorities, again = (_unit(np.abs(graph.authority_score(weights=weights))) for _ in range(2))
-        if not np.allclose(authorities, again, atol=1e-7):
-            authorities = _evened(authorities, edges)
     del graph
-    # Hubs follow from these authorities. Solved apart, the two could pick different ones of several equal sections.
-    passed = authorities[edges["target"].to_numpy()] * edges["weight"].to_numpy()
-    hubs = _unit(np.bincount(edges["source"].to_numpy(), passed, size))
+    authorities = _without_ties(authorities, again, edges)
+    hubs = _unit(_carry(authorities, edges, "target", "source"))
     value = pl.col("pagerank")
     spread = value.max() - value.min()
     score = pl.when(spread > _NOISE).then((value - value.min()) / spread * 100).otherwise(100.0)
@@ -38,14 +38,28 @@ def rank(size: int, edges: pl.DataFrame) -> pl.DataFrame:
     return scaled.hstack(_with_roles(pl.DataFrame({"authority_score": authorities, "hub_score": hubs})))
 
 
-def _evened(authorities: NDArray[np.float64], edges: pl.DataFrame) -> NDArray[np.float64]:
-    """Where separate sections tie, igraph mixes them at random. Mix them as iterating from equal hubs would."""
-    size = len(authorities)
-    sides = structure.build(2 * size, edges.with_columns(pl.col("source") + size))
-    section = np.array(sides.connected_components("weak").membership[:size])
-    start = np.bincount(edges["target"].to_numpy(), edges["weight"].to_numpy(), size)
-    along, squares = (np.bincount(section, authorities * other) for other in (start, authorities))
-    return _unit(authorities * np.divide(along, squares, out=np.zeros(len(along)), where=squares > _NOISE)[section])
+def _without_ties(found: Vector, again: Vector, edges: pl.DataFrame) -> Vector:
+    """Where separate sections tie, as in a ring, igraph favours some at random. Iterating from equal hubs is fair."""
+
+    def step(authorities: Vector) -> Vector:
+        return _carry(_carry(authorities, edges, "target", "source"), edges, "source", "target")
+
+    equal = np.ones(len(found))
+    # No section's eigenvalue exceeds its largest row sum, so most sections that scored nothing cannot tie.
+    rivals = (found == 0) & (step(equal) >= np.linalg.norm(step(found)) * (1 - 1e-9))
+    if rivals.any() or not np.allclose(found, again, atol=1e-7):
+        fair = _unit(_carry(equal, edges, "source", "target"))
+        for _ in range(_STEPS):
+            fair, before = _unit(step(fair)), fair
+            if np.allclose(fair, before, rtol=0, atol=_NOISE):
+                return fair
+    return found
+
+
+def _carry(values: Vector, edges: pl.DataFrame, start: str, end: str) -> Vector:
+    """For each node at the `end` of edges, the weighted sum of the values at their `start`."""
+    carried = values[edges[start].to_numpy()] * edges["weight"].to_numpy()
+    return np.bincount(edges[end].to_numpy(), carried, len(values)).astype(np.float64)
 
 
 def _with_roles(scores: pl.DataFrame) -> pl.DataFrame:
@@ -66,6 +80,6 @@ def _with_roles(scores: pl.DataFrame) -> pl.DataFrame:
     return scores.with_columns(link_role=role)
 
 
-def _unit(vector: NDArray[np.number]) -> NDArray[np.float64]:
+def _unit(vector: Vector) -> Vector:
     length = np.linalg.norm(vector)
     return np.where(vector > length * _NOISE, vector / (length or 1), 0.0)
