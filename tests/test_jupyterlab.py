@@ -1,8 +1,10 @@
 """The views as a user meets them: in a real JupyterLab, in Chromium."""
 
+import json
 from threading import Event
 
 import lab
+import model_servers
 import pytest
 from hostile import ATTACK, hostile_site
 from serving import page as html_page
@@ -108,17 +110,30 @@ def test_stop_ends_a_crawl_that_would_not_end(notebook, serve):
         release.set()
 
 
-def test_an_answer_streams_in(notebook):
-    notebook.run(
-        "import threading\n"
-        "site, release = sa.crawl(sa.demo_site(), progress=False), threading.Event()\n"
-        "answer = site.ask('Can I return a device?')\n"
-        "site.ask = lambda *_, stream, **__: (stream('Within 45'), release.wait(), answer)[-1]"
-    )
-    output = notebook.run("site.explore('ask')")
-    output.get_by_placeholder("Ask a question").press("Enter")
-    expect(output.locator(".sa-reply")).to_have_text("Within 45")
-    notebook.run("release.set()")
+def test_an_answer_streams_in(notebook, serve):
+    pytest.importorskip("pydantic_ai")
+    release = Event()
+
+    def pausing_model(request):
+        request.rfile.read(int(request.headers["Content-Length"]))
+        request.wfile.write(b"HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\nConnection: close\r\n\r\n")
+        _, events = model_servers.openai("Within 45 days of delivery, for a full refund [1].", "gpt-4o")
+        for number, event in enumerate(events):
+            if number == len(events) // 2:
+                release.wait()
+            request.wfile.write(f"data: {json.dumps(event)}\n\n".encode())
+        return ...
+
+    try:
+        llm = model_servers.config(serve(pausing_model))
+        output = notebook.run(f"sa.crawl(sa.demo_site(), progress=False).explore('ask', llm={llm!r})")
+        output.get_by_placeholder("Ask a question").fill("Can I return a device?")
+        output.get_by_placeholder("Ask a question").press("Enter")
+        expect(output.locator(".sa-reply")).to_contain_text("Within")
+        expect(output.locator(".sa-reply")).not_to_contain_text("refund")
+    finally:
+        release.set()
+    expect(output.locator(".sa-reply")).to_contain_text("for a full refund")
     expect(output.get_by_title("Show the passage")).to_be_visible()
 
 

@@ -145,6 +145,7 @@ def test_tallies_count_every_page_once(demo):
     assert sum(row["pages"] for row in rows_of(demo.chart("pagerank"))) == demo.pages.height
     assert sum(row["pages"] for row in rows_of(demo.chart("response_time"))) == demo.pages["response_ms"].count()
     assert {row["label"]: row["pages"] for row in rows_of(demo.chart("status"))}["Broken: 404"] == 2
+    assert [row["label"] for row in rows_of(demo.chart("depth"))] == [*"012345", "In a trap", "No path"]
     assert rows_of(demo.chart("findings"))[0]["severity"] == "error"
     assert {row["label"] for row in rows_of(demo.chart("topics"))} == set(demo.topics()["label"])
 

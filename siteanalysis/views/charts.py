@@ -85,7 +85,7 @@ def _pagerank(digest: Digest) -> Any:
         (pl.col("pagerank").log() * 5).round().alias("row"),
     ]
     points = digest.pages.group_by(cells, maintain_order=True).agg(
-        pl.col("url", "in_links", "pagerank", "depth").first(), pages=pl.len()
+        pl.col("url", "in_links", "pagerank", "depth", "trap_type").first(), pages=pl.len()
     )
     points = _named(digest, points).select("page", "in_links", "pagerank", "pages", depth=tallies.DEPTH)
     ticks = [0, *(step * 10**power for power in range(8) for step in (1, 3))]
@@ -108,7 +108,7 @@ def _pagerank(digest: Digest) -> Any:
 
 def _depth_colors(digest: Digest) -> dict[str, Any]:
     labels = tallies.depth(digest.pages)["label"].to_list()
-    colors = [GREY if label == tallies.NO_PATH else RAMP[int(label.rstrip("+"))] for label in labels]
+    colors = [RAMP[int(label[0])] if label[0].isdecimal() else GREY for label in labels]
     return {"domain": labels, "range": colors}
 
 

@@ -164,8 +164,6 @@ def _placed(sketch: sketches.Sketch, home: str) -> tuple[pl.DataFrame, pl.DataFr
     largest = 14 if sketch.shape != "web" else 32 if nodes.height <= 45 else 19
     value = pl.col("value").fill_null(0).clip(lower_bound=0)
     radius = 3.5 + (largest - 3.5) * (value / value.max()).fill_nan(0.2).sqrt()
-    if sketch.shape == "star":  # the arrows of all its neighbours need room around the page in the middle
-        radius = pl.when(pl.int_range(pl.len()) == 0).then(28).otherwise(radius)
     names = _labels([short(group or url, home) for url, group in nodes.select("url", "group").rows()])
     labels = [f"{name} ({pages:,})" if pages > 1 else name for name, pages in zip(names, nodes["pages"], strict=True)]
     nodes = nodes.with_columns(radius=radius.round(1), label=pl.Series(labels, dtype=pl.String))
@@ -209,6 +207,7 @@ def _network(
             y=node["y"],
             url=node["url"],
             action=["pages", "", "", node["group"]] if (node["group"] or "").endswith("/") else ["page", node["url"]],
+            halo=place == 0 and shape == "star",
             leads=place == 0 and shape != "web",
             side="below" if shape != "star" or place == 0 else "left" if node["x"] < 0.5 else "right",
         )

@@ -8,13 +8,15 @@ import polars as pl
 from siteanalysis.views.palette import BLUE, GREY, STATUSES
 
 DEEPEST = 7
-NO_PATH = "No path"
+IN_TRAP, NO_PATH = "In a trap", "No path"
 _MILLISECONDS = [0, 5, 10, 20, 50, 100, 200, 500, 1000, 2000, 5000]
 _TIMES = ["under 5 ms", *(f"{low:,}–{high:,} ms" for low, high in pairwise(_MILLISECONDS[1:])), "over 5 s"]
 _SCHEMA = pl.Schema({"label": pl.String, "pages": pl.Int64, "color": pl.String})
 
 DEPTH = (
-    pl.when(pl.col("depth") >= DEEPEST)
+    pl.when(pl.col("trap_type").is_not_null())
+    .then(pl.lit(IN_TRAP))
+    .when(pl.col("depth") >= DEEPEST)
     .then(pl.lit(f"{DEEPEST}+"))
     .otherwise(pl.col("depth").cast(pl.String))
     .fill_null(NO_PATH)
@@ -22,10 +24,10 @@ DEPTH = (
 
 
 def depth(pages: pl.DataFrame) -> pl.DataFrame:
-    """By clicks from the start page."""
-    counts = pages["depth"].clip(upper_bound=DEEPEST).value_counts().sort("depth", nulls_last=True)
-    color = pl.when(pl.col("depth").is_null()).then(pl.lit(GREY)).otherwise(pl.lit(BLUE))
-    return counts.select(label=DEPTH, pages="count", color=color).cast(_SCHEMA)
+    """By clicks from the start page. A trap is as deep as it was followed, so its pages are counted apart."""
+    counts = pages.group_by(label=DEPTH).len("pages").sort("label")
+    color = pl.when(pl.col("label").is_in([IN_TRAP, NO_PATH])).then(pl.lit(GREY)).otherwise(pl.lit(BLUE))
+    return counts.with_columns(color=color).cast(_SCHEMA)
 
 
 def status(pages: pl.DataFrame) -> pl.DataFrame:

@@ -41,7 +41,7 @@ class Pages(Tab):
         self.text = text_box("Filter by URL or title")
         self.outcome = widgets.Dropdown(options={"Any status": ""} | {name: name for name in STATUSES})
         self.depth = widgets.Dropdown(
-            options={"Any depth": ""} | {name if name == tallies.NO_PATH else f"Depth {name}": name for name in depths}
+            options={"Any depth": ""} | {f"Depth {name}" if name[0].isdecimal() else name: name for name in depths}
         )
         self.controls = [self.text, self.outcome, self.depth]
         self.panel = Table("pages.html", context.actions, 12, home=self.digest.home)

@@ -5,6 +5,10 @@ library.text = await new Response(new Blob([bytes]).stream().pipeThrough(new Dec
 document.head.append(library);
 
 const box = document.getElementById("graph");
+// The arrows of many neighbours need room, so the middle of a neighbourhood is a pale disc around its true size.
+for (const node of nodes.filter((node) => node.halo)) {
+  Object.assign(node, { core: { size: node.size, color: node.color }, size: 30, color: `${node.color}33` });
+}
 const items = new vis.DataSet(nodes.map((node) => ({ ...node, label: undefined })));
 const network = new vis.Network(box, { nodes: items, edges }, {
   physics: false,
@@ -51,6 +55,12 @@ network.on("afterDrawing", (pen) => {
   const size = nodes.length > 12 ? 13 : 16;
   pen.save();
   pen.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
+  for (const { core, x, y } of dots.filter((dot) => dot.core)) {
+    pen.fillStyle = core.color;
+    pen.beginPath();
+    pen.arc(x, y, core.size * scale, 0, 2 * Math.PI);
+    pen.fill();
+  }
   Object.assign(pen, { font: `${size}px ${fontFamily}`, fillStyle: color, strokeStyle: backgroundColor });
   Object.assign(pen, { lineWidth: 4, lineJoin: "round", textBaseline: "top" });
   const most = (nodes.length > 45 ? 26 : 45) * scale * scale;
