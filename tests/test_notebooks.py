@@ -22,7 +22,7 @@ SHOWN = {
     "04-audit": "lonely_guide",
     "05-search-and-answers": "16 of 16 products are right, in 16 rows.",
     "06-change": "$95.00",
-    "07-topics": "add a link",
+    "07-topics": "add the link",
 }
 
 # What a cell that ends in one of these calls must show.
