@@ -4,7 +4,6 @@ import json
 import warnings
 from collections.abc import Iterable, Mapping
 from functools import cached_property
-from html import escape
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -294,12 +293,6 @@ class Graph:
         return f"<Graph: {self._now.pages.height:,} nodes, {self._now.edges.height:,} edges{partial}>"
 
     def _repr_html_(self) -> str:
-        top = attach(self._now.pages.select("id", "url"), self._now.ranks).sort(
-            "pagerank", descending=True, maintain_order=True
-        )
-        rows = "".join(
-            f'<tr><td style="text-align:left">{escape(url)}</td><td>{rank:.4f}</td></tr>'
-            for url, rank in top.select("url", "pagerank").head(5).drop_nulls().iter_rows()
-        )
-        table = f'<table><tr><th style="text-align:left">Highest PageRank</th><th></th></tr>{rows}</table>'
-        return f"<div><b>{escape(repr(self)[1:-1])}</b>{table if rows else ''}</div>"
+        from siteanalysis.views.cards import graph_html
+
+        return graph_html(self._now)
