@@ -11,12 +11,11 @@ if TYPE_CHECKING:
     from siteanalysis.crawler import Crawler, crawl
     from siteanalysis.demo import demo_site
     from siteanalysis.depth_search import DepthSearchGraph
-    from siteanalysis.front.questions import search
     from siteanalysis.graph import Graph
     from siteanalysis.history import diff, load, snapshots
     from siteanalysis.launcher import explore
     from siteanalysis.many import crawl_many
-    from siteanalysis.site import Site
+    from siteanalysis.site import Site, search
     from siteanalysis.views.picture import plot
 
 # Names load on first use, so that a parsing process starts without Polars, and a script without widgets.
@@ -35,7 +34,7 @@ _HOMES = {
     "explore": "launcher",
     "load": "history",
     "plot": "views.picture",
-    "search": "front.questions",
+    "search": "site",
     "snapshots": "history",
 }
 

@@ -12,8 +12,6 @@ from siteanalysis.crawling.source import SourceLike, read_source
 from siteanalysis.progress import Progress
 from siteanalysis.site import Site
 
-_CARD_PAGES = 5000
-
 
 class Crawl:
     """A crawl that runs in the background."""
@@ -96,8 +94,7 @@ def _shown(running: Crawl, enabled: bool) -> Iterator[Callable[[], None]]:
         raise
     site = running.result()
     # The card runs the audit, which nobody who has just interrupted wants to wait for.
-    is_quick = site.stats.stop_reason != "interrupted" and site.stats.total_found - site.stats.pages_left <= _CARD_PAGES
-    bar.close(str(site.stats), site if is_quick else None)
+    bar.close(str(site.stats), None if site.stats.stop_reason == "interrupted" else site)
 
 
 def crawl(source: SourceLike, **options: Any) -> Site:

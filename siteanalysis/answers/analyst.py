@@ -178,7 +178,7 @@ class Analyst:
         except BaseException:
             bar.close("")
             raise
-        bar.close(f"Read {len(pages):,} pages with {llm}: {usage}")
+        bar.close(f"Read {len(pages):,} page{'s' * (len(pages) != 1)} with {llm}: {usage}")
         self.extraction = Extraction(len(pages), reading.failed, usage)
         if self.extraction.shortfall:
             warnings.warn(self.extraction.shortfall, stacklevel=4)

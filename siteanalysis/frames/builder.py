@@ -13,7 +13,7 @@ from siteanalysis.frames.registry import Registry
 from siteanalysis.records import NOFOLLOW, POSITIONS, SEPARATOR, Outcome, Page, Visit
 
 _BATCH_PAGES, _BATCH_LINKS, _BATCH_BYTES = 10_000, 250_000, 32 << 20
-_KEEP_BYTES = 200 << 20  # held in memory before batches go to the scratch folder, if there is one
+_KEEP_BYTES = 128 << 20  # held in memory before batches go to the scratch folder, if there is one
 
 _FROM_PAGE = ["title", "description", "h1", "lang", "canonical", "noindex", "nofollow", "word_count", "content_hash"]
 _FROM_VISIT = ["status", "error", "content_type", "bytes_received", "retries", "response_ms", "security_error"]

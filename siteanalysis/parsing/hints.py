@@ -80,7 +80,7 @@ def _by_kind(tag: str, role: str | None, classes: str, itemprop: str | None) -> 
 
 
 def _by_names(names: str) -> str | None:
-    found = [each for name in names.split() if (each := _by_name(name))]
+    found = list(filter(None, map(_by_name, names.split())))
     return min(found)[1] if found else None
 
 

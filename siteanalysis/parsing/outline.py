@@ -22,6 +22,8 @@ _KINDS = dict.fromkeys(tag_ids(f"{BLOCKS} form td th"), PARAGRAPH)
 _KINDS |= zip(_HEADINGS + tag_ids("li dt pre tr"), range(1, 11), strict=True)
 _LAID_OUT = frozenset(tag_ids("article div footer header li nav section"))
 _PERMALINKS = frozenset({"¶", "#", "§", "🔗", "⚓", "\u200b", "\uf0c1"})
+_CONTENT = "h1, main, [role=main], a[href^=tel], a[href^=mailto]"
+_MAX_MENUS = 50
 _LABEL_NODES = 8
 _LABEL_LENGTH = 25  # a button that says more is the title of something that unfolds
 
@@ -45,7 +47,10 @@ def outline(tree: LexborHTMLParser, elements: Elements) -> Outline:
     labels = [_label(node) for node in elements.headings]
     _remove_unread(elements.others)
     holders = _holders(body, elements)
-    page = _walk(body, holders, _link_lengths(elements.links, holders))
+    menus = _menus(body, holders)
+    in_menus = {link.mem_id for menu in menus.values() for link in menu.css("a")}
+    links = [link for link in elements.links if link.mem_id not in in_menus] if menus else elements.links
+    page = _walk(body, holders, menus, _link_lengths(links, holders))
     page.headings = [
         (_KINDS[node.tag_id], _line(opening_text(node) if node.mem_id in holders else node.text_lexbor()) or label)
         for node, label in zip(elements.headings, labels, strict=True)
@@ -104,6 +109,14 @@ def _holders(body: LexborNode, elements: Elements) -> set[int]:
     return holders
 
 
+def _menus(body: LexborNode, holders: set[int]) -> dict[int, LexborNode]:
+    """Marked navigation that wraps no content. It is often half of a page's blocks, so each counts as just one."""
+    marked = body.css("nav, [role=navigation]")
+    if len(marked) > _MAX_MENUS:  # they may nest, and looking into each would then be quadratic
+        return {}
+    return {key: node for node in marked if (key := node.mem_id) in holders and not node.css_first(_CONTENT)}
+
+
 def _end_lines(listing: LexborNode) -> None:
     """Highlighters wrap each line of a listing in a <div>, with or without a line break."""
     for child in listing.iter():
@@ -151,7 +164,7 @@ def _link_lengths(links: list[LexborNode], holders: set[int]) -> dict[int, int]:
     return lengths
 
 
-def _walk(body: LexborNode, holders: set[int], link_lengths: dict[int, int]) -> Outline:
+def _walk(body: LexborNode, holders: set[int], menus: dict[int, LexborNode], link_lengths: dict[int, int]) -> Outline:
     page = Outline()
     texts, kinds, linked, nodes, regions = page.texts, page.kinds, page.linked, page.nodes, page.regions
     opened = [(body, 0)]
@@ -192,6 +205,10 @@ def _walk(body: LexborNode, holders: set[int], link_lengths: dict[int, int]) -> 
                 regions.append((node, start, len(texts)))
                 if not kinds[start] and (kind := _KINDS.get(tag, PARAGRAPH)) != ROW:
                     kinds[start] = kind
+        elif key in menus:
+            if text := _line(node.text(separator=" ")):
+                regions.append((node, len(texts), len(texts) + 1))
+                add(text, PARAGRAPH, len(text), [node])
         elif key in holders:
             opened.append((node, len(texts)))
             in_links += tag == _A
