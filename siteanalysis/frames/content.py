@@ -23,44 +23,44 @@ SCHEMAS = {
     "blocks": pl.Schema(
         {
             "id": Id,
-            "kind": pl.Int8,  # a constant of `parsing.outline`
-            "fragment": pl.String,
-            "text": pl.String,
-            "linked": pl.Int32,  # characters inside links
-            "words": pl.Int32,
-            "main": pl.UInt8,
+            "kind": pl.Int8(),  # a constant of `parsing.outline`
+            "fragment": pl.String(),
+            "text": pl.String(),
+            "linked": pl.Int32(),  # characters inside links
+            "words": pl.Int32(),
+            "main": pl.UInt8(),
         }
     ),
-    "ids": pl.Schema({"id": Id, "name": pl.String}),
-    "headings": pl.Schema({"id": Id, "level": pl.Int8, "text": pl.String}),
+    "ids": pl.Schema({"id": Id, "name": pl.String()}),
+    "headings": pl.Schema({"id": Id, "level": pl.Int8(), "text": pl.String()}),
     "images": pl.Schema(
         {
             "id": Id,
-            "src": pl.String,  # resolved; of a data: URL only the part before the data
-            "alt": pl.String,  # null if the attribute is missing, empty if the image is marked as decoration
-            "width": pl.Int32,  # as the tag states it in pixels
-            "height": pl.Int32,
-            "loading": pl.String,
+            "src": pl.String(),  # resolved; of a data: URL only the part before the data
+            "alt": pl.String(),  # null if the attribute is missing, empty if the image is marked as decoration
+            "width": pl.Int32(),  # as the tag states it in pixels
+            "height": pl.Int32(),
+            "loading": pl.String(),
             "position": Position,
         }
     ),
-    "assets": pl.Schema({"id": Id, "kind": pl.String, "src": pl.String}),
+    "assets": pl.Schema({"id": Id, "kind": pl.String(), "src": pl.String()}),
     "structured_data": pl.Schema(
         {
             "id": Id,
-            "format": pl.String,  # json-ld or microdata
-            "type": pl.String,  # several are joined by ", "
-            "data": pl.String,  # JSON, or the script as written if it does not parse
-            "error": pl.String,
+            "format": pl.String(),  # json-ld or microdata
+            "type": pl.String(),  # several are joined by ", "
+            "data": pl.String(),  # JSON, or the script as written if it does not parse
+            "error": pl.String(),
         }
     ),
     "facts": pl.Schema(
         {
             "id": Id,
-            "titles": pl.Int32,
-            "descriptions": pl.Int32,
+            "titles": pl.Int32(),
+            "descriptions": pl.Int32(),
             "canonicals": pl.List(pl.String),  # distinct and resolved
-            "viewport": pl.Boolean,
+            "viewport": pl.Boolean(),
         }
     ),
 }

@@ -115,7 +115,8 @@ def _structured_data(found: list[tuple[str, Attributes, LexborNode]], marked: li
 
 def _facts(found: list[tuple[str, Attributes, LexborNode]], base: str) -> Row:
     titles = 0
-    names, canonicals = [], {}
+    names = []
+    canonicals: dict[str | None, None] = {}
     drawn = {title.mem_id for tag, _, node in found if tag == "svg" for title in node.css("title")}
     for tag, attributes, node in found:
         if tag == "meta":
