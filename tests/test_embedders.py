@@ -7,6 +7,7 @@ import traceback
 import numpy as np
 import pytest
 from embedders import ARTICLES, KEY, EmbeddingServer, Words, articles, paths, word_vector
+from safetensors.numpy import load_file, save_file
 from serving import Reply, redirect
 
 import siteanalysis as sa
@@ -63,6 +64,17 @@ def test_a_saved_model_keeps_its_pooling_prompts_and_limit(stock, tmp_path, pool
     assert (embedder.embed(TEXTS) * saved.encode_document(TEXTS)).sum(axis=1).min() > least
     assert (embedder.embed(TEXTS, query=True) * saved.encode_query(TEXTS)).sum(axis=1).min() > least
     assert embedder.key != models.choose(models.ENGLISH).key
+
+
+def test_a_model_trained_again_into_its_folder_is_loaded_again(stock, tmp_path):
+    stock.save(str(tmp_path))
+    first = models.choose(tmp_path)
+    vectors, key = first.embed(TEXTS), first.key
+    weights = load_file(tmp_path / "model.safetensors")
+    weights["embeddings.LayerNorm.bias"] += 0.1
+    save_file(weights, tmp_path / "model.safetensors")
+    second = models.choose(tmp_path)
+    assert second.key != key and not np.allclose(second.embed(TEXTS), vectors)
 
 
 def test_with_a_gpu_the_model_runs_on_that_device_through_pytorch(stock, monkeypatch):

@@ -53,7 +53,8 @@ def _pages(pages: pl.DataFrame, text: pl.DataFrame, soft_404s: pl.Series) -> pl.
 
     Any other canonical is ignored: sites point whole sections at the home page, or at a file on their build machine.
     """
-    pages = pages.filter(pl.col("id").is_in(text["id"].implode()), pl.col("crawl_status").is_in(WORKING))
+    pages = pages.filter(pl.col("crawl_status").is_in(WORKING), pl.col("redirect_to").is_null())
+    pages = pages.filter(pl.col("id").is_in(text["id"].implode()))
     pages = pages.filter(~pl.col("id").is_in(soft_404s.implode()))
     return (
         pages.filter(~pl.col("id").is_in(_variants(pages, text).implode()))

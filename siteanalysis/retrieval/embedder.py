@@ -55,9 +55,6 @@ class Embedder(ABC):
     def __repr__(self) -> str:
         return f"Embedder({self.name!r})"
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "limit"}  # a tokenizer is a megabyte
-
     def same_as(self, other: "Embedder") -> bool:
         """Whether the two give a passage the same vector."""
         return type(self) is type(other) and self.key == other.key

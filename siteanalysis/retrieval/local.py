@@ -68,11 +68,15 @@ def gpu() -> str | None:
 
 
 class LocalEmbedder(Embedder):
-    """A sentence-transformers model, by name or folder. It holds no weights, so each worker loads its own, once."""
+    """A sentence-transformers model, by name or folder. It pickles without weights: each worker loads them once."""
 
-    @property
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name not in ("_model", "limit")}
+
+    @cached_property
     def _model(self) -> "_Model":
-        return _load(self.name)
+        folder = model_folder(self.name).absolute()
+        return _load(folder, tuple(path.stat().st_mtime_ns for path in _weight_files(folder)))
 
     @cached_property
     def limit(self) -> TokenLimit | None:
@@ -145,5 +149,6 @@ class _Model:
 
 
 @lru_cache(maxsize=2)
-def _load(name: str) -> _Model:
-    return _Model(model_folder(name))
+def _load(folder: Path, written: tuple[int, ...]) -> _Model:
+    """`written` tells apart a model that was trained again into the same folder."""
+    return _Model(folder)

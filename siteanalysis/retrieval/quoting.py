@@ -9,13 +9,13 @@ import polars as pl
 from siteanalysis.retrieval.chunking import SENTENCE
 from siteanalysis.retrieval.keywords import Keywords
 from siteanalysis.retrieval.passages import PASSAGE
-from siteanalysis.retrieval.ranking import KEYWORDS
 from siteanalysis.retrieval.searcher import Searcher
 from siteanalysis.retrieval.words import Terms
 
 EVIDENCE = 5  # passages that decide whether the site says
 PASSAGES = 3  # to choose sentences from
-QUOTE_CHARS = 200  # a quote ends with the sentence that reaches this length
+QUOTE_CHARS = 300  # a quote ends with the sentence that reaches this length
+KEYWORDS = 0.3  # the weight of a run's BM25 beside its cosine
 # The site says when the best cosine, plus the share of the question's terms in that passage, less the share that is
 # nowhere on the site, comes to ENOUGH.
 HELD, UNKNOWN, ENOUGH = 0.25, 0.5, 0.38

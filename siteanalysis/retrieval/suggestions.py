@@ -32,7 +32,7 @@ SCHEMA = pl.Schema(
     }
 )
 RELATED = 0.3  # below this cosine a link would be beside the point
-TARGETS = 1000
+TARGETS = 1000  # the weakest pages, among which the closest matches are sought
 SHORTEST_PASSAGE = 40
 THIN_WORDS = 50
 _NEED = ("reached", "thin", "in_links")  # sorted by these, the pages that need a link most come first
@@ -55,7 +55,7 @@ def suggest(likeness: Likeness, blocks: pl.DataFrame, graph: "Analysis", k: int)
         pl.col("link_share") < MOSTLY,
         pl.col("text").str.len_chars() >= SHORTEST_PASSAGE,
     )
-    pairs = _pairs(pages, likeness.vectors, pages["id"].is_in(prose["id"].implode()), graph)
+    pairs = _pairs(pages, likeness.vectors, pages["id"].is_in(prose["id"].implode()), graph, max(TARGETS, 2 * k))
     pairs = pairs.with_columns(pages[pairs["target"]].select(*_NEED))
     pairs = pairs.sort(*_NEED, -pl.col("similarity"), maintain_order=True).head(k)
     if pairs.is_empty():
@@ -74,11 +74,11 @@ def suggest(likeness: Likeness, blocks: pl.DataFrame, graph: "Analysis", k: int)
     )
 
 
-def _pairs(pages: pl.DataFrame, vectors: Floats, has_prose: pl.Series, graph: "Analysis") -> pl.DataFrame:
+def _pairs(pages: pl.DataFrame, vectors: Floats, has_prose: pl.Series, graph: "Analysis", most: int) -> pl.DataFrame:
     """For each weak page, the most similar one that visitors can reach and that does not link to it yet."""
     depth, in_links = pl.col("depth"), pl.col("in_links")
     weak = pages.filter("lasting", depth.is_null() | ((depth > 0) & (in_links <= in_links.median())))
-    weak = weak.sort(*_NEED, "pagerank", maintain_order=True).head(TARGETS)
+    weak = weak.sort(*_NEED, "pagerank", maintain_order=True).head(most)
     able = (pages["reached"] & pages["lasting"] & ~pages["nofollow"] & has_prose).to_numpy()
     # A link through a redirect, or to a variant, leads to the page too.
     aliases = pl.concat(graph.pages.select(alias="id", url=name) for name in ("final_url", "canonical"))

@@ -15,7 +15,7 @@ Mask = NDArray[np.bool_]
 
 NEIGHBOURS = 16
 BUILD_BREADTH = 100
-SEARCH_BREADTH = 400
+SEARCH_BREADTH = 800
 INSERT_BATCH = 1000  # an interrupt is noticed between batches
 
 
