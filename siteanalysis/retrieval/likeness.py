@@ -50,6 +50,7 @@ class Likeness:
 
     def sketch(self, texts: pl.Series) -> Floats:
         """A rough unit vector for each text."""
+        texts = texts.str.replace_all(r"\d+", " ")  # or all tables of figures would be alike
         return Sketches(*split_words(texts), self._searcher.cache.embedder, Terms(self._searcher.language)).vectors
 
     def topics(self, n: int | None) -> pl.DataFrame:
