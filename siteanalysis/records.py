@@ -31,6 +31,7 @@ class Outcome(StrEnum):
 WORKING = (Outcome.FETCHED, Outcome.CACHED)
 # The server answered, but not with the page: neither a broken link nor content.
 BLOCKED = (Outcome.RATE_LIMITED, Outcome.CHALLENGE, Outcome.LOGIN)
+UNREAD = (*BLOCKED, Outcome.NETWORK_ERROR, Outcome.RENDER_ERROR)
 # The crawler chose not to ask.
 REFUSED = (Outcome.ROBOTS, Outcome.PRIVATE, Outcome.ACTION, Outcome.TRAP)
 
@@ -85,6 +86,12 @@ class Visit(Struct, array_like=True, gc=False):
     response_ms: float | None = None
     body: bytes | None = None  # as received until the page is parsed, then as in `schemas.BODIES`
     page: Page | None = None
+    sets_cookie: bool = False
+
+    @property
+    def may_pass(self) -> bool:
+        """Whether it is a failure that says nothing about the page, and may be gone on another try."""
+        return self.outcome in UNREAD or (self.status or 0) >= 500
 
     def header(self, name: str) -> str | None:
         """The first header of that lower-case name."""

@@ -253,11 +253,6 @@ def test_concurrency_is_a_limit_and_waiting_is_no_timeout(crawl):
     assert site.pages["status"].to_list() == [200] * 61
 
 
-def test_max_seconds_keeps_what_was_done(crawl):
-    site = crawl({"/": page("/a", "/stall"), "/a": page(), "/stall": slow(page(), 60)}, max_seconds=1.5)
-    assert (list(by_path(site)), site.stats.stop_reason, site.stats.pages_left) == (["/", "/a"], "max_seconds", 1)
-
-
 def test_extra_urls_come_last_and_their_links_are_followed(crawl):
     routes = {"/": page("/a"), "/a": page(), "/x": page("/y"), "/y": page()}
     site = crawl(routes, extra_urls=pl.Series([" /x ", None, "https://example.org/"]))
@@ -280,3 +275,19 @@ def test_external_links_and_assets_are_checked_and_not_crawled(serve):
     ]
     assert (site.pages.height, "/beyond" in other.paths) == (1, False)
     assert site.graph.broken_links()["target"].to_list() == [f"{other.url}moved"]
+
+
+def test_a_detour_for_a_cookie_is_no_loop(crawl):
+    routes = {
+        "/": lambda request: page("/a") if request.headers["Cookie"] else redirect("/init", 302),
+        "/init": Reply("", 302, {"Location": "/", "Set-Cookie": "a=1"}),
+        "/robots.txt": "",
+    }
+    site = crawl(routes | {"/a": page()})
+    assert by_path(site, "final_status") == {"/init": 200, "/": 200, "/a": 200}
+    assert site.headers.filter(name="location").height == 1
+
+
+def test_a_timed_stop_keeps_the_pages_behind_a_slow_one(crawl):
+    site = crawl({"/": page("/stall", "/a"), "/a": page(), "/stall": slow(page(), 60)}, max_seconds=3)
+    assert (list(by_path(site)), site.stats.stop_reason, site.stats.pages_left) == (["/", "/a"], "max_seconds", 1)

@@ -9,7 +9,7 @@ import time
 
 import pytest
 from polars.testing import assert_frame_equal
-from serving import page, redirect, stable, with_etags
+from serving import Reply, page, redirect, stable, with_etags
 
 import siteanalysis as sa
 
@@ -144,3 +144,18 @@ def test_a_full_disk_damages_nothing(serve, tmp_path, monkeypatch, full):
             sa.crawl(server.url, store=tmp_path, progress=False)
     assert (sa.snapshots(tmp_path).height, files(tmp_path / "snapshot-0001")) == (1, before)
     assert_frame_equal(sa.crawl(server.url, store=tmp_path, progress=False).links, first.links)
+
+
+def test_resuming_gets_its_session_back_and_retries_the_last_failures(serve, tmp_path):
+    stuck = threading.Event()
+    routes = {"/": Reply(page("/a", "/b"), headers={"Set-Cookie": "s=1"}), "/a": Reply("", 503)}
+    server = serve(routes | {"/b": lambda request: stuck.set() or time.sleep(30)})
+    running = sa.Crawler(store=tmp_path, retries=0).start(server.url)
+    while not (stuck.is_set() and running.progress[0] == 2):
+        time.sleep(0.01)
+    running.stop()
+    assert running.result().pages["status"].to_list() == [200, 503]
+    server.routes |= dict.fromkeys(
+        ["/a", "/b"], lambda request: page() if request.headers["Cookie"] else Reply("", 403)
+    )
+    assert sa.crawl(server.url, store=tmp_path, progress=False).pages["status"].to_list() == [200] * 3

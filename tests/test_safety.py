@@ -15,7 +15,7 @@ from siteanalysis.crawling.guard import Guard, PrivateAddressError, is_private
 from siteanalysis.crawling.options import Options
 from siteanalysis.crawling.source import read_source
 
-SECRETS = {"headers": {"X-Key": "sesame-key"}, "cookies": {"sid": "sesame-cookie"}, "auth": ("me", "sesame-word")}
+SECRETS = {"headers": {"X-Key": "sesame-key"}, "cookies": {"version": "sesame-cookie"}, "auth": ("me", "sesame-word")}
 PRIVATE = """127.0.0.1 10.1.2.3 172.16.0.1 192.168.1.1 169.254.0.1 100.64.0.1 0.0.0.0 224.0.0.1 ::1 :: fe80::1 fd00::1
     ::ffff:10.0.0.1 64:ff9b::a00:1 2002:a00:1:: localhost a.localhost localhost."""
 
@@ -65,7 +65,7 @@ def test_credentials_go_only_to_their_site_and_are_never_kept(serve, tmp_path):
     crawler = sa.Crawler(scope="any", allow_hosts=other.host, store=tmp_path, progress=False, **SECRETS)
     site = crawler.crawl(server.url)
     sent = server.requests[0][1]
-    assert (sent["X-Key"], sent["Cookie"]) == ("sesame-key", "sid=sesame-cookie")
+    assert (sent["X-Key"], sent["Cookie"]) == ("sesame-key", "version=sesame-cookie")
     assert base64.b64decode(sent["Authorization"].removeprefix("Basic ")) == b"me:sesame-word"
     assert {"/a", "/b"} <= set(other.paths)
     assert not any({"X-Key", "Cookie", "Authorization"} & set(headers) for _, headers in other.requests)
@@ -135,9 +135,11 @@ def test_proxies_from_the_environment(serve, proxy, monkeypatch):
 
 
 ACTIONS = """/shop/?add-to-cart=12 /cart/add?id=3 /en/cart/change?line=1 /post.php?post=4&action=trash /?_wpnonce=ab1
-    /checkout/cart/add/product/5/ /posts/12/delete /add-to-cart/7 /cart/?remove_item=a1 /delete.php?id=3"""
+    /checkout/cart/add/product/5/ /posts/12/delete /add-to-cart/7 /cart/?remove_item=a1 /delete.php?id=3
+    /admin/blog/5/delete /topics/12/delete /?delete=12 /cart?add=1&id_product=3 /index.php?route=checkout/cart/add"""
 READING = """/blog/add-to-cart-buttons /docs/api/cart/add /wiki/Nonce /search?q=nonce /sql-delete.html /help/logout
-    /cart /index.php?action=view /2024/05/17/vote /blog/how-to-log-out /api/delete /?s=add-to-cart /layout /checkout"""
+    /cart /index.php?action=view /2024/05/17/vote /blog/how-to-log-out /api/delete /?s=add-to-cart /layout /checkout
+    /?annonce=123"""
 LOGOUTS = "/logout /accounts/logout/ /users/sign_out /wp-login.php?action=logout /logout.php?next=/ /?logout=1"
 
 

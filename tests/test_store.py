@@ -177,3 +177,35 @@ def test_what_is_not_a_store(tmp_path):
         sa.load(tmp_path / "missing")
     with pytest.raises(FileNotFoundError, match="has no snapshot"):
         sa.load(tmp_path)
+
+
+def test_a_short_snapshot_does_not_erase_what_came_before(shop):
+    routes, crawl = shop
+    crawl(), crawl(max_pages=1)
+    routes["/c"] = page()
+    del routes["/d"]
+    statuses = by_path(crawl(), "incremental_status")
+    assert [statuses[path] for path in ("/a", "/c", "/d")] == ["unchanged", "changed", "deleted"]
+
+
+def test_pages_behind_a_failing_one_are_not_missing(shop):
+    routes, crawl = shop
+    old = crawl(store=None)
+    routes["/c"] = Reply("", 503)
+    assert sa.diff(old, crawl(store=None, retries=0))["change"].to_list() == ["changed"]
+    routes["/c"] = page()
+    assert "missing" in sa.diff(old, crawl(store=None))["change"]
+
+
+def test_a_304_that_brings_a_new_directive_is_fetched_again(serve, tmp_path):
+    headers = {"ETag": '"1"'}
+    server = serve(
+        {"/": lambda r: Reply("", 304, headers) if r.headers["If-None-Match"] else Reply(page(), 200, headers)}
+    )
+    sa.crawl(server.url, store=tmp_path, progress=False)
+    headers["X-Robots-Tag"] = "noindex"
+    sites = [sa.crawl(server.url, store=tmp_path, progress=False) for _ in range(2)]
+    assert [site.pages.select("noindex", "crawl_status").row(0) for site in sites] == [
+        (True, "fetched"),
+        (True, "cached"),
+    ]

@@ -1,6 +1,7 @@
 import calendar
 import random
 import re
+from itertools import pairwise
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import polars as pl
@@ -109,3 +110,21 @@ def test_a_sitemap_url_is_never_held_back_and_traps_can_be_let_loose(serve):
     fixed = {"/": page("/list?page=1"), "/sitemap.xml": f"{server.url}list?page=500"}
     assert by_path(sa.crawl(server.url, progress=False), "status")["/list?page=500"] == 200
     assert sa.crawl(server.url, traps=False, max_pages=60, progress=False).stats.stop_reason == "max_pages"
+
+
+@pytest.mark.parametrize(
+    "shape", ["/e/{m}-{y}", "/e/{m:02}/{y}", "/e/month-{y}-{m:02}.html", "/e?from={y}-{m:02}-01T00:00:00", "/e?t={t}"]
+)
+def test_dates_in_other_shapes(crawl, shape):
+    paths = [shape.format(y=2020 + n // 12, m=n % 12 + 1, t=1_600_000_000 + n * 86_400) for n in range(100)]
+    routes = {path: page(later, body="No events") for path, later in pairwise(paths)}
+    site = crawl(routes | {"/": page(paths[0])})
+    assert site.pages.filter(crawl_status="skipped_trap")["trap_type"].to_list() == ["calendar_trap"]
+
+
+def test_bare_pages_that_are_merely_numbered_dated_or_named_by_a_token(crawl):
+    tree = {f"/page/{n}": page(*(f"/page/{k}" for k in (2 * n, 2 * n + 1) if k < 200), body=n) for n in range(1, 200)}
+    days = {f"/weather/2024-{n // 28 + 1:02}-{n % 28 + 1:02}": page(body=f"{n % 30} degrees") for n in range(60)}
+    photos = {f"/photo?id={n:024x}": page(body=f'<img src="/{n}.jpg">') for n in range(40)}
+    site = crawl(tree | days | photos | {"/": page("/page/1", *days, *photos)})
+    assert site.pages["status"].to_list() == [200] * 300

@@ -15,9 +15,9 @@ SEVERITIES = ("error", "warning", "notice")
 HITS = pl.Schema(
     {
         "id": Id,
-        "detail": pl.String,  # the evidence
-        "target": pl.String,  # the other URL concerned, if any
-        "cause": pl.String,  # equal for the hits that one edit would mend; null if that is not known
+        "detail": pl.String(),  # the evidence
+        "target": pl.String(),  # the other URL concerned, if any
+        "cause": pl.String(),  # equal for the hits that one edit would mend; null if that is not known
     }
 )
 

@@ -3,6 +3,7 @@
 import re
 
 from siteanalysis import urls
+from siteanalysis.crawling.actions import READING
 from siteanalysis.parsing.document import unpack
 from siteanalysis.records import Outcome, Visit
 
@@ -20,11 +21,12 @@ _CHALLENGE_BODY = re.compile(
 )
 _CAPTCHA = re.compile(rb"captcha|challenge|turnstile|_cf_chl_|enable (javascript|cookies)", re.I)
 _LOGIN_URL = re.compile(
-    r"[/=:_.-](user|service)?(log|sign)[-_]?(in|on)(\.\w+|/\w*)?/?([?&;]|$)|/authorize\?|/sso\b", re.I
+    r"(?:[/=:]|/wp-|/user_?|/service)(?:log|sign)[-_]?(?:in|on)(?:\.\w+|/\w*)?/?(?:[?&;]|$)|/(?:authorize|sso)/?\?",
+    re.I,
 )
 _LOGIN_TITLE = re.compile(r"\b(log|sign)[- ]?(in|on)\b|anmeld|connexion|iniciar sesión|ログイン|登录", re.I)
 _PASSWORD = re.compile(rb"""type=["']?password""", re.I)
-_SHORT = 120  # words
+_SHORT, _FORM_ONLY = 120, 30  # words
 
 
 def judge_response(visit: Visit, start_of_body: bytes) -> None:
@@ -48,7 +50,7 @@ def judge_page(visit: Visit) -> None:
     if _CHALLENGE_TITLE.match(page.title or "") and _CAPTCHA.search(unpack(visit.body)):
         visit.outcome, visit.error = Outcome.CHALLENGE, "the server asked for proof of a human visitor"
     elif (
-        _LOGIN_TITLE.search(f"{page.title} {page.h1}")
+        _LOGIN_TITLE.search(f"{page.title} {page.h1 if (page.word_count or 0) < _FORM_ONLY else ''}")
         and not (_is_login(visit.url) or _LOGIN_TITLE.search(urls.path_and_query(visit.url)))
         and _PASSWORD.search(unpack(visit.body))
     ):
@@ -59,4 +61,5 @@ def judge_page(visit: Visit) -> None:
 
 
 def _is_login(url: str | None) -> bool:
-    return bool(url and urls.is_web(url) and _LOGIN_URL.search(urls.path_and_query(url)))
+    path = urls.path_and_query(url) if url and urls.is_web(url) else ""
+    return bool(_LOGIN_URL.search(path) and not READING.search(path))

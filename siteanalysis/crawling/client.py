@@ -190,6 +190,7 @@ class Client:
             for raw, value in response.raw_headers
             if (name := raw.decode("latin-1").lower()) not in unrecorded and name != "date"
         ]
+        visit.sets_cookie = "set-cookie" in response.headers
         visit.content_type = (visit.header("content-type") or "").partition(";")[0].strip().lower() or None
         visit.location, location, start_of_body = None, "", b""
         if status in REDIRECTS:

@@ -2,7 +2,7 @@
 
 import json
 from base64 import b64encode
-from http.cookies import SimpleCookie
+from http.cookies import Morsel
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
@@ -37,9 +37,8 @@ class Credentials:
             headers["authorization"] = f"Basic {b64encode(':'.join(login).encode()).decode()}"
         return headers
 
-    def cookies(self, origin: str) -> SimpleCookie:
+    def cookies(self, origin: str) -> list[tuple[str, "Morsel[str]"]]:
         """The cookies that an origin starts with."""
-        jar = SimpleCookie()
         host = urls.host_and_port(origin)[0]
         given = self._given_as(origin)
         same_host = any(urls.host_and_port(each)[0] == host for each in self._given)
@@ -52,11 +51,8 @@ class Credentials:
             and (given or not same_host)  # a cookie names no port, but another port is another site
             and (origin.startswith("https") or not cookie.get("secure"))
         ]
-        for cookie in saved + [{"name": k, "value": v} for k, v in self._options.cookies.items() if given]:
-            jar[cookie["name"]] = ""
-            jar[cookie["name"]].set(cookie["name"], cookie["value"], cookie["value"])
-            jar[cookie["name"]]["path"] = cookie.get("path", "/")
-        return jar
+        own = [{"name": name, "value": value} for name, value in self._options.cookies.items() if given]
+        return [(cookie["name"], _morsel(cookie)) for cookie in saved + own]
 
     def scrub(self, message: str, proxy: str | None = None) -> str:
         """An error message without any secret that a library put in it."""
@@ -77,6 +73,14 @@ class Credentials:
         schemes = ("https", "http") if origin.startswith("https") else ("http",)
         spellings = (f"{scheme}://{www}{key}" for scheme in schemes for www in ("", "www."))
         return next((each for each in (origin, *spellings) if each in self._given), None)
+
+
+def _morsel(cookie: dict[str, Any]) -> "Morsel[str]":
+    # Morsel.set refuses names that browsers take, such as "version" and "user[id]".
+    morsel: Any = Morsel()
+    morsel.__setstate__({"key": cookie["name"], "value": cookie["value"], "coded_value": cookie["value"]})
+    morsel["path"] = cookie.get("path", "/")
+    return morsel  # type: ignore[no-any-return]
 
 
 def _read_state(path: Any) -> dict[str, Any]:

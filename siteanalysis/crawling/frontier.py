@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from siteanalysis.crawling.scope import Scope
 from siteanalysis.frames.registry import Registry
+from siteanalysis.records import MAX_REDIRECTS
 
 _UNSEEN, _OUTSIDE, _QUEUED, _TAKEN, _DONE = range(5)
 
@@ -21,6 +22,7 @@ class Frontier:
         self._next: deque[int] = deque()
         self._unlinked: list[int] = []  # from sitemaps, canonicals and the like
         self._rechecks: list[int] = []
+        self._chains: dict[int, tuple[tuple[int, ...], bool]] = {}  # the redirects that lead to a URL
         self.depth: int | None = 0
         self._queued = 0
 
@@ -57,6 +59,18 @@ class Frontier:
         states = self._grown()
         if states[id] == _QUEUED or (states[id] < _QUEUED and self._admit(id, exempt)):
             self._level.append(id)
+
+    def add_redirect(self, id: int, target: int, *, sets_cookie: bool, exempt: bool) -> bool:
+        """Queue where a URL redirects, unless its chain has grown too long."""
+        chain, has_cookie = self._chains.pop(id, ((), False))
+        chain, has_cookie = (*chain, id), has_cookie or sets_cookie
+        if len(chain) > MAX_REDIRECTS:
+            return False
+        if has_cookie and target != id and chain.count(target) == 1:
+            self._states[target] = _QUEUED  # it sent its visitor to get a cookie, and may now let it in
+        self._chains.setdefault(target, (chain, has_cookie))
+        self.add_now(target, exempt=exempt)
+        return True
 
     def add_unlinked(self, ids: Iterable[int]) -> None:
         """Remember URLs to visit after all that links lead to."""

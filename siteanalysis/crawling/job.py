@@ -68,7 +68,7 @@ class Job:
             return await self._crawl(None)
         store = Store(options.store)
         patterns = [[pattern.pattern for pattern in each] for each in (options.include, options.exclude)]
-        settings = json.dumps([options.scope, *patterns, options.depth, bool(options.render)])
+        settings = json.dumps([options.scope, *patterns, options.depth, bool(options.render), self._credentials.in_use])
         with store.record(self._source.name, settings, self._started) as recording:
             self._started = recording.header.started
             try:
@@ -83,7 +83,9 @@ class Job:
         if recording and recording.baseline:
             # A rendered page can change while its HTML does not.
             revalidate = not (options.render or recording.baseline.stats.rendered)
-            earlier = Earlier(recording.baseline, follow_nofollow=options.follow_nofollow, revalidate=revalidate)
+            earlier = Earlier(
+                recording.baseline, recording.fuller, follow_nofollow=options.follow_nofollow, revalidate=revalidate
+            )
         builder = Builder(recording.scratch if recording else None)
         walk = self._walk = Walk(options, self._source, builder, earlier, recording.journal if recording else None)
         async with Visitor(options, self._source, self._credentials) as visitor:
@@ -99,7 +101,7 @@ class Job:
                 tables["resources"] = self._resources(builder)
                 tables["urls"] = builder.registry.frame(walk.scope.is_internal)
         if earlier:
-            tables["pages"] = capture.pages.with_columns(incremental_status(earlier.capture, capture))
+            tables["pages"] = capture.pages.with_columns(incremental_status(earlier.history, capture))
         stats = self._stats(walk, capture.pages)
         notes = [*explain(Capture(stats, tables), options), *walk.sitemaps.notes[:20]]
         if unchecked := len(self._wanted) - len(self._checked):

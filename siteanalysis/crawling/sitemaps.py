@@ -63,6 +63,7 @@ async def read_sitemaps(
         try:
             is_index, entries = parse_sitemap(visit)
         except ValueError as error:
+            found.is_whole &= not visit.may_pass or url in optional
             if url not in optional or visit.status == 200:
                 found.notes.append(f"The sitemap {url} was skipped: {error}.")
             continue

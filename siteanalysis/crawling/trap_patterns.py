@@ -12,39 +12,54 @@ SESSION, NESTING, CALENDAR, FACETS, PAGINATION = (
     "pagination_loop",
 )
 
-SESSION_NAME = re.compile(r"[?&;](?:\w*sess(?:ion)?[-_]?(?:id|key|token)?|oscsid|zenid|cfid|cftoken)=", re.I)
+SESSION_ID = re.compile(
+    r"([?&;](?:\w*sess(?:ion)?[-_]?(?:id|key|token)?|oscsid|zenid|cfid|cftoken|sid(?==[^&;]{16}))=)[^&;/?]{8,}", re.I
+)
 _TOKEN = re.compile(
-    rf"({SESSION_NAME.pattern}|[?&;]sid=)[^&;/?]+"
-    r"|([?&;][\w.-]+=)(?:(?=[a-z-]*\d)(?:[a-z\d]{12,}|[a-f\d-]{32,}|[a-f\d]{8,}))(?=&|$)"
+    r"([?&;](?:sid|\w*sess\w*)=)[^&;/?]+"
+    r"|([?&;][\w.-]+=)(?=[a-z-]*\d)(?:[a-z\d]{12,}|[a-f\d-]{32,}|[a-f\d]{8,})(?=&|$)"
     r"|(/)(?:\(S\(\w+\)\)|[a-f\d]{16,})(?=/)",
     re.I,
 )
-_MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}"
+_YEAR, _AND = r"(?:1[89]|2\d)\d\d", r"(?:[-/.]|%2F)"
 _DATE = re.compile(
-    rf"(?<=[/=])(?:1[89]|2\d)\d\d(?:[/-](?:w?\d\d?|(?:{_MONTHS})[a-z]{{0,6}})(?:[/-]\d\d?)?|[01]\d(?:[0-3]\d)?)(?=[/&?.]|$)"
-    r"|(?<=[/=])\d\d?[-.]\d\d?[-.](?:19|20)\d\d\b",
-    re.I,
+    rf"""(?<![a-z\d])(?:
+        {_YEAR}(?:{_AND}(?:w?\d\d?|{_MONTH})(?:{_AND}\d\d?)?|[01]\d(?:[0-3]\d)?)(?:T(?:[\d:.Z]|%3A)+)?
+        | (?:\d\d?{_AND})?(?:\d\d?|{_MONTH}){_AND}(?:19|20)\d\d
+        | (?<==)[12]\d{{9}}(?:000)?
+    )(?=[/&?.]|$)""",
+    re.I | re.X,
 )
-_CALENDAR_HINT = re.compile(r"[ck]alend[ae]r|agenda|[?&](?:\w*[-_])?(?:year|month|week|day|date|yr|mo)=", re.I)
-_NUMBER = re.compile(rf"(?<![a-z%\d])(?<![a-z]-)-?\d+|(?<=[/=])(?:{_MONTHS})[a-z]{{0,6}}\b", re.I)
+_CALENDAR_HINT = re.compile(
+    r"[ck]alend[ae]r|agenda|/events?/(?:1[89]|2\d)\d\d/?$|[?&](?:\w*[-_])?(?:year|month|week|day|date|yr|mo)=", re.I
+)
+_NUMBER = re.compile(rf"(?<![a-z%\d])(?<![a-z]-)-?\d+|(?<=[/=]){_MONTH}\b", re.I)
 _PAGE = re.compile(
-    r"([?&](?:(?:\w*[-_])?(?:page|paged|pg|offset|start|skip)(?:[-_]?(?:no|num|number|index))?|p|seite|pagina)="
-    r"|/(?:page|seite|pagina)[/-])-?\d+(?=[/&?]|$)",
+    r"([?&](?:\w*(?:page|offset|start|skip)(?:d|n_\d|[-_]?(?:no|num|number|index)|(?:\[|%5B)\w+(?:\]|%5D))?"
+    r"|p|pg|from|seite|pagina)=|/(?:page|seite|pagina)[/-])(-?\d{1,9})(?=[/&?]|$)",
     re.I,
 )
-_PATH_FILTERS = re.compile(r"/filters?/|/(?=[^/]*[+,|=:])")
-_SUSPECT = re.compile(r"[?;+,|=:(]|\d{4}|[a-f\d]{16}|page|seite|pagina|filter|alend|agenda", re.I)
+_FILTER_NAMES = "colou?r|size|brand|price|material|style|rating|sort"
+_PATH_FILTERS = re.compile(rf"/filters?/|/(?=[^/]*[+,|=:]|(?:{_FILTER_NAMES})[-_/])")
+_QUERY_MARK = re.compile(r"\?|%(?:25)*3F")
+_SUSPECT = re.compile(rf"[?;+,|=:(]|\d{{4}}|[a-f\d]{{16}}|pag[ei]|seite|filter|alend|agenda|/(?:{_FILTER_NAMES})")
 
 
 def session_pattern(path: str) -> str | None:
     """The path and query with anything that could be a session id masked."""
-    masked = _TOKEN.sub(lambda token: f"{token[1] or token[2] or token[3]}{{id}}", path)
+    masked, named = SESSION_ID.subn(r"\1{id}", path)
+    if not named:  # beside a session id, any other token is likelier to name the page
+        masked = _TOKEN.sub(lambda token: f"{token[1] or token[2] or token[3]}{{id}}", path)
     return masked if masked != path else None
 
 
 def nesting_pattern(path: str) -> str | None:
-    """The start of a path in which a folder name comes round again."""
-    segments = path.partition("?")[0].strip("/").split("/")
+    """The start of a path in which a folder name comes round again, or whose query nests or repeats itself."""
+    folder, _, query = path.partition("?")
+    if query and (len(_QUERY_MARK.findall(query)) > 1 or len(set(pairs := query.split("&"))) < len(pairs) - 1):
+        return f"{folder}?**"
+    segments = folder.strip("/").split("/")
     if len(set(segments)) == len(segments):
         return None
     first = next((n for n, name in enumerate(segments) if segments.count(name) > 1 and not name.isdecimal()), None)
@@ -65,6 +80,11 @@ def pagination_pattern(path: str) -> str | None:
     return masked if masked != path else None
 
 
+def page_number(path: str) -> int:
+    """The page number of a URL that has a `pagination_pattern`."""
+    return int(found[2]) if (found := _PAGE.search(path)) else 0
+
+
 def facets_pattern(path: str) -> str | None:
     """The listing that a URL narrows down with two or more filters."""
     listing, chosen = filters(path)
@@ -79,7 +99,10 @@ def filters(path: str) -> tuple[str, frozenset[str]]:
     for pair in filter(None, query.split("&")):
         name, _, values = unquote(pair).partition("=")
         if values != "{id}":
-            chosen.update(f"{name}={value}" for value in re.split("[+,|]", values))
+            chosen.update(
+                f"{name}={value}"
+                for value in re.split("[+,|]" if values.startswith(("/", "http")) else "[+,|/]", values)
+            )
     return f"{listing}/*" if rest else f"{listing}?*", frozenset(chosen)
 
 
@@ -93,7 +116,8 @@ RULES: dict[str, Callable[[str], str | None]] = {
 def suspicions(path: str) -> dict[str, str]:
     """Each type of trap that a path and query could belong to, with its pattern."""
     found = {NESTING: nesting_pattern(path)}
-    if _SUSPECT.search(path):
+    if _SUSPECT.search(path.lower()):
         found[SESSION] = session_pattern(path)
         found |= {kind: rule(found[SESSION] or path) for kind, rule in RULES.items()}
+        found[CALENDAR] = found[CALENDAR] or calendar_pattern(path)  # a timestamp also looks like a session id
     return {kind: pattern for kind, pattern in found.items() if pattern}

@@ -12,6 +12,7 @@ from siteanalysis.crawling.options import Options
 from siteanalysis.crawling.robots import Robots
 from siteanalysis.crawling.scope import Scope
 from siteanalysis.crawling.source import Source
+from siteanalysis.crawling.trap_patterns import SESSION_ID
 from siteanalysis.crawling.traps import Suspicion, Traps
 from siteanalysis.crawling.visitor import Fetch, Visitor, follow
 from siteanalysis.frames.builder import Builder
@@ -49,7 +50,6 @@ class Walk:
         self.is_out_of_budget = self.is_unreachable = False
         self._rules: dict[str, Robots] = {}  # of the seed's origins, known before any of their URLs is taken
         self._seeds: set[int] = set()  # and the URLs that they redirect to
-        self._hops: dict[int, int] = {}
         self._window: deque[_Slot] = deque()
 
     @property
@@ -70,6 +70,12 @@ class Walk:
             await self._gather_unlinked()
             while not self.is_out_of_budget and self.frontier.advance():
                 await self._run_level()
+        except asyncio.CancelledError:
+            # Pages that arrived behind a slow one are kept too. The journal holds only what came in order.
+            for slot in list(self._window):
+                if isinstance(task := slot.result, asyncio.Task) and task.done() and not task.cancelled():
+                    self._commit(slot, task.result())
+            raise
         finally:
             tasks = [slot.result for slot in self._window if isinstance(slot.result, asyncio.Task)]
             for task in tasks:
@@ -93,6 +99,8 @@ class Walk:
             if self._journal and isinstance(slot.result, asyncio.Task):
                 self._journal.append(visit.url, visit)
             if slot.id in self._seeds:
+                if slot.result is visit and visit.sets_cookie:  # a resumed crawl needs its session again
+                    await self._visitor.fetch(visit.url, Want())
                 await self._land(visit)
             self._commit(slot, visit)
             if self.committed % WINDOW == 0:
@@ -105,7 +113,7 @@ class Walk:
         refusal = self._visitor.client.refusal(url) or (rules and rules.refusal(url))
         suspicions = []
         if not refusal and self._options.traps and not self._source.folder and id not in self._seeds:
-            suspicions = [] if url in self.sitemaps.entries else self.traps.suspect(url)
+            suspicions = [] if url in self.sitemaps.entries else self.traps.suspect(id, url)
             if trap := self.traps.holder(id, suspicions):
                 refusal = Visit(url, Outcome.TRAP, error=f"held back: {trap.pattern} shows nothing new")
         if refusal:
@@ -115,12 +123,15 @@ class Walk:
             return False
         self.requested += 1
         self.traps.request(suspicions)
-        validators = self._earlier.validators(url) if self._earlier else None
         replayed = self._journal.replay(url) if self._journal else None
-        self._window.append(
-            _Slot(id, replayed or asyncio.create_task(self._visitor.visit(url, validators)), suspicions, True)
-        )
+        self._window.append(_Slot(id, replayed or asyncio.create_task(self._visit(url)), suspicions, True))
         return True
+
+    async def _visit(self, url: str) -> Visit:
+        visit = await self._visitor.visit(url, self._earlier and self._earlier.validators(url))
+        if visit.outcome is Outcome.CACHED and self._earlier and self._earlier.contradicts(visit):
+            return await self._visitor.visit(url)
+        return visit
 
     async def _land(self, visit: Visit) -> None:
         """The scope, and the trust in a private seed, follow the seed's redirects."""
@@ -159,33 +170,33 @@ class Walk:
         self._builder.add(id, frontier.depth, visit, targets)
         if slot.suspicions:
             self.traps.commit(id, visit.url, page, slot.suspicions, lambda: self._html(visit))
-        if page:
-            self._follow(visit.url, page, targets)
+        new = self._follow(visit, page, targets) if page else []
+        if slot.suspicions:
+            self.traps.note_spawned([*new, *self._registry.ids_of([visit.location] if visit.location else [])])
 
     def _html(self, visit: Visit) -> bytes | str:
         return self._earlier.html(visit.url) if self._earlier and visit.body is None else unpack(visit.body or b"")
 
     def _redirect(self, id: int, visit: Visit, location: str) -> None:
         target = self._registry.id_of(location)
-        hops = self._hops.setdefault(target, self._hops.get(id, 0) + 1)
         visit.security_error = self._visitor.client.guard.refusal(urls.origin(location))
-        if hops > MAX_REDIRECTS:
+        if not self.frontier.add_redirect(id, target, sets_cookie=visit.sets_cookie, exempt=target in self._seeds):
             visit.outcome, visit.error = Outcome.REDIRECT_LIMIT, f"more than {MAX_REDIRECTS} redirects in a row"
-        else:
-            self.frontier.add_now(target, exempt=target in self._seeds)
 
-    def _follow(self, url: str, page: Page, targets: list[int]) -> None:
-        links, registry = page.links, self._registry
+    def _follow(self, visit: Visit, page: Page, targets: list[int]) -> list[int]:
+        """Queue what a page leads to, and return the links that are new."""
+        url, links, registry = visit.url, page.links, self._registry
         if not self._options.follow_nofollow and max(links.flags, default=0) >= NOFOLLOW:
             targets = [targets[place] for place, flag in zip(links.index, links.flags, strict=True) if flag < NOFOLLOW]
         new = self.frontier.add_links(targets)
-        if self._options.traps and url.endswith("/"):
-            self.traps.note_echo(url, page, [registry.urls[id] for id in new])
+        if self._options.traps and new:
+            self.traps.note_echo(url, page, [registry.urls[id] for id in new], lambda: self._html(visit))
         named = [target for _, target in page.hreflang]
         if page.canonical and page.canonical != url and urls.normalize(page.canonical):
             named.append(page.canonical)
         if named:
             self.frontier.add_unlinked(registry.ids_of(named))
+        return new
 
     async def _gather_unlinked(self) -> None:
         options, source, registry = self._options, self._source, self._registry
@@ -195,7 +206,8 @@ class Walk:
         known = [*self.sitemaps.entries, *(source.folder.pages if source.folder else ()), *extra]
         self.frontier.add_unlinked(registry.ids_of([url for url in known if url in self.scope]))
         if self._earlier:
-            self.frontier.add_rechecks(registry.ids_of(self._earlier.working_urls(options.depth)))
+            known = [url for url in self._earlier.working_urls(options.depth) if not SESSION_ID.search(url)]
+            self.frontier.add_rechecks(registry.ids_of(known))
 
     async def _read_sitemaps(self) -> None:
         if self._visitor.client.refusal(self.seed):

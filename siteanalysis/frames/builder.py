@@ -34,11 +34,17 @@ class Builder:
         self._scratch = scratch
         self._parts: dict[str, list[pl.DataFrame | pl.LazyFrame]] = {name: [] for name in _SCHEMAS}
         self._kept_bytes = 0
+        self._redirects: dict[int, int] = {}  # how many headers each had
+        self._replaced: dict[int, int] = {}
         self._start_batch()
 
     def add(self, id: int, depth: int | None, visit: Visit, targets: list[int]) -> None:
         """Add a visit. `targets` are the ids of its page's distinct link targets."""
         self._visits.append((id, depth, visit))
+        if id in self._redirects:  # asked again after a detour for a cookie
+            self._replaced[id] = self._redirects[id]
+        if visit.location:
+            self._redirects[id] = len(visit.headers)
         if visit.page and visit.page.links.index:
             links = visit.page.links
             self._linking.append((id, len(links.index), len(self._targets), links.fragments, links.anchors))
@@ -56,6 +62,11 @@ class Builder:
         tables: dict[str, pl.DataFrame | pl.LazyFrame] = {}
         for name, parts in self._parts.items():
             table = pl.concat(part.lazy() for part in parts)
+            if self._replaced and name in ("pages", "headers"):
+                dropped = self._replaced if name == "headers" else dict.fromkeys(self._replaced, 1)
+                table = table.filter(
+                    pl.int_range(pl.len()).over("id") >= pl.col("id").replace_strict(dropped, default=0)
+                )
             tables[name] = table.collect() if all(isinstance(part, pl.DataFrame) for part in parts) else table
         return tables
 

@@ -4,7 +4,7 @@ import polars as pl
 
 from siteanalysis.frames.capture import Capture
 from siteanalysis.parsing.excerpts import first_difference
-from siteanalysis.records import BLOCKED, Outcome
+from siteanalysis.records import REFUSED, UNREAD, Outcome
 
 DIFF = pl.Schema(
     {
@@ -21,8 +21,18 @@ _OWN = [*_FIELDS, "content_hash"]
 _GONE = (pl.col("status_old") == 200) & pl.col("status").is_in([404, 410])
 
 
-def incremental_status(old: Capture, new: Capture) -> pl.Series:
-    """For each page of the new crawl: new, changed, unchanged, deleted, or null if it could not be read."""
+def incremental_status(history: list[Capture], new: Capture) -> pl.Series:
+    """For each page: new, changed, unchanged, deleted, or null if it could not be read.
+
+    A page is compared with the first crawl of `history` that has an answer for it.
+    """
+    status, *older = (_status_against(old, new) for old in history)
+    for each in older:
+        status = each.zip_with((status == "new").fill_null(False), status)
+    return status
+
+
+def _status_against(old: Capture, new: Capture) -> pl.Series:
     pairs = _pairs(old, new)
     differs = pl.any_horizontal(pl.col(name).ne_missing(pl.col(f"{name}_old")) for name in _OWN)
     alike = pairs.filter(~differs, pl.col("crawl_status") != Outcome.CACHED)
@@ -50,7 +60,11 @@ def differences(old: Capture, new: Capture) -> pl.DataFrame:
         # The old crawl may just not have got there, unless a page that it did read has gained the link.
         gained = new.scan("links").filter(pl.col("source").is_in(both["id"].implode())).select(id="target")
         added = added.join(old.urls, "url", "anti").join(gained.unique().collect(), "id", "semi")
-    missing = _answered(old).filter(not new.stats.limit_reached, status=200).join(new.pages, "url", "anti")
+    # A page that has begun to fail, or to turn the crawler away, may hold the links to the others.
+    read = _answered(old).filter(status=200)
+    hides = new.pages.filter(pl.col("crawl_status").is_in([*UNREAD, *REFUSED]) | (pl.col("status") >= 500))
+    saw_all = not new.stats.limit_reached and read.join(hides, "url", "semi").is_empty()
+    missing = read.filter(saw_all).join(new.pages, "url", "anti")
 
     parts = [
         _rows(added, "new", "status", None, "status"),
@@ -68,8 +82,7 @@ def differences(old: Capture, new: Capture) -> pl.DataFrame:
 
 
 def _answered(capture: Capture) -> pl.DataFrame:
-    unread = [*BLOCKED, Outcome.NETWORK_ERROR, Outcome.RENDER_ERROR]
-    pages = capture.pages.filter(pl.col("status").is_not_null(), ~pl.col("crawl_status").is_in(unread))
+    pages = capture.pages.filter(pl.col("status").is_not_null(), ~pl.col("crawl_status").is_in(UNREAD))
     return pages.select("id", "url", "crawl_status", *_OWN)
 
 

@@ -6,19 +6,26 @@ import polars as pl
 from siteanalysis.frames import schemas
 from siteanalysis.frames.capture import Capture
 from siteanalysis.frames.registry import Registry
-from siteanalysis.records import MALFORMED, WORKING, Links, Page, Visit
+from siteanalysis.parsing.directives import from_headers
+from siteanalysis.records import MALFORMED, UNREAD, WORKING, Links, Page, Visit
 
+_IS_WORKING = (pl.col("status") == 200) & pl.col("crawl_status").is_in(WORKING)
 _KEPT = ["title", "description", "h1", "lang", "canonical", "noindex", "nofollow", "word_count", "content_hash"]
 
 
 class Earlier:
     """Gives the validators for conditional requests, and all that a 304 leaves unsaid."""
 
-    def __init__(self, capture: Capture, *, follow_nofollow: bool, revalidate: bool) -> None:
+    def __init__(self, capture: Capture, fuller: Capture | None, *, follow_nofollow: bool, revalidate: bool) -> None:
+        """`fuller` is an older snapshot that speaks for the pages which a short or failed latest one never saw."""
         self.capture = capture
-        self._working = capture.pages.filter(pl.col("status") == 200, pl.col("crawl_status").is_in(WORKING))
+        self.history = [capture, fuller] if fuller else [capture]
         sendable = pl.col("etag", "last_modified").str.extract("^([ -~]+)$")
-        known = self._working.with_columns(sendable).filter(revalidate, pl.any_horizontal(sendable.is_not_null()))
+        known = (
+            capture.pages.filter(_IS_WORKING)
+            .with_columns(sendable)
+            .filter(revalidate, pl.any_horizontal(sendable.is_not_null()))
+        )
         self._rows = {url: row for row, url in enumerate(known["url"].to_list())}
         self._validators = known.select("etag", "last_modified")
         self._pages = known.select("id", "content_type", "redirect_to", *_KEPT, "html_bytes").rechunk()
@@ -46,6 +53,16 @@ class Earlier:
         etag, last_modified = self._validators.row(row)
         return {"if-none-match": etag} if etag else {"if-modified-since": last_modified}
 
+    def contradicts(self, visit: Visit) -> bool:
+        """Whether a 304 brings directives in its headers that the stored page does not have."""
+        said = from_headers(visit.url, visit.headers)
+        if not (said.noindex or said.nofollow or said.canonical):
+            return False
+        stored = self._pages.row(self._rows[visit.url], named=True)
+        return any(
+            getattr(said, name) not in (None, False, stored[name]) for name in ("noindex", "nofollow", "canonical")
+        )
+
     def recall(self, visit: Visit) -> Visit:
         """A 304 with the metadata of its page, and the link targets that the crawl should follow."""
         id, visit.content_type, visit.location, *metadata = self._pages.row(self._rows[visit.url])
@@ -64,7 +81,8 @@ class Earlier:
 
     def working_urls(self, max_depth: int | None) -> list[str]:
         """The pages worth asking about even if nothing links to them any more."""
-        pages = self._working.filter(pl.col("trap_type").is_null())
+        pages = pl.concat(each.pages for each in self.history).unique("url", keep="first", maintain_order=True)
+        pages = pages.filter(_IS_WORKING | pl.col("crawl_status").is_in(UNREAD), pl.col("trap_type").is_null())
         return (pages if max_depth is None else pages.filter(pl.col("depth") <= max_depth))["url"].to_list()
 
     def refill(self, tables: dict[str, pl.DataFrame | pl.LazyFrame], registry: Registry) -> None:

@@ -41,6 +41,15 @@ class Journal:
         self._write(self._encode(header))
         self.header = header
 
+    def drop_last_failures(self) -> None:
+        """Forget the failures that end the log. An outage or a lapsed login is often why a crawl was stopped."""
+        start = end = self._file.tell()
+        while record := self._read():
+            if not self._decode(record)[1].may_pass:
+                end = self._file.tell()
+        self._file.truncate(end)
+        self._file.seek(start)
+
     def replay(self, url: str) -> Visit | None:
         """The logged visit, if this URL is the next in the log."""
         if not self._is_replaying:

@@ -17,6 +17,7 @@ from siteanalysis.store.journal import Header, Journal
 from siteanalysis.store.snapshot import FORMAT, check_format, open_table, read_manifest, read_snapshot, write_snapshot
 
 _SNAPSHOT = re.compile(r"snapshot-(\d{4,})")
+_LOOK_BACK = 20  # snapshots
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,7 @@ class Recording:
     header: Header
     journal: Journal
     baseline: Capture | None
+    fuller: Capture | None  # an older snapshot with more pages, if the baseline was cut short or read nothing
     scratch: Path
 
 
@@ -65,9 +67,11 @@ class Store:
             if header is None or not is_resumed:
                 header = Header(FORMAT, source, settings, latest + 1, latest or None, started)
             baseline = read_snapshot(self.folder(header.baseline)) if header.baseline else None
-            if not is_resumed:
+            if is_resumed:
+                journal.drop_last_failures()
+            else:
                 journal.restart(header)
-            yield Recording(header, journal, baseline, self._scratch)
+            yield Recording(header, journal, baseline, self._fuller(header.baseline or 0), self._scratch)
 
     def finish(self, recording: Recording, capture: Capture) -> Capture:
         """Write a recorded crawl's snapshot. The journal of an interrupted one stays, for resuming."""
@@ -80,6 +84,16 @@ class Store:
         """Remove a crawl's journal."""
         recording.journal.close()
         self.journal.unlink()
+
+    def _fuller(self, baseline: int) -> Capture | None:
+        sizes = {}
+        for number in [each for each in reversed(self.numbers()) if each <= baseline][:_LOOK_BACK]:
+            stats = read_manifest(self.folder(number)).stats
+            sizes[number] = stats.pages_fetched + stats.pages_cached
+            if sizes[number] and not stats.limit_reached:
+                break
+        fullest = max(sizes, key=sizes.__getitem__, default=baseline)
+        return read_snapshot(self.folder(fullest)) if fullest != baseline else None
 
     def _is_open(self, header: Header, latest: int) -> bool:
         if header.number == latest:
