@@ -5,6 +5,7 @@ import pytest
 from bs4 import BeautifulSoup
 from serving import Reply, page
 
+import siteanalysis as sa
 from siteanalysis.frames import bodies, content
 from siteanalysis.parsing.reading import main_text
 
@@ -171,3 +172,13 @@ def test_select_endings_and_missing_values(site_of):
 def test_a_bad_selector_is_named(demo, selector):
     with pytest.raises(ValueError, match="price="):
         demo.select(price=selector)
+
+
+def test_text_too_large_for_memory_gives_the_same_results(demo, monkeypatch):
+    expected = demo.content(), demo.graph.nodes, demo.audit()
+    monkeypatch.setattr("siteanalysis.frames.content.BATCH_BLOCKS", 1)
+    monkeypatch.setattr("siteanalysis.frames.bodies.TASK_BYTES", 50_000)
+    monkeypatch.setattr("siteanalysis.frames.batches.KEEP_BYTES", 0)
+    site = sa.Site(demo._capture)
+    for frame, same in zip((site.content(), site.graph.nodes, site.audit()), expected, strict=True):
+        assert frame.equals(same)

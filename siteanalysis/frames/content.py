@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from io import BytesIO
 
 import polars as pl
 
 from siteanalysis.frames import template
+from siteanalysis.frames.batches import Batches
 from siteanalysis.frames.bodies import concat_columns, map_bodies
 from siteanalysis.frames.capture import Capture
 from siteanalysis.frames.schemas import Id, Position
@@ -15,7 +15,7 @@ from siteanalysis.parsing.main_content import MARKED
 from siteanalysis.parsing.markdown import to_markdown
 from siteanalysis.parsing.reading import Columns, read_bodies
 
-BATCH_BLOCKS = 300_000  # unpacked at a time
+BATCH_BLOCKS = 300_000  # worked on at a time
 
 # What the second parse finds on an HTML page that answered 200.
 SCHEMAS = {
@@ -83,15 +83,27 @@ class Content:
     @cached_property
     def text(self) -> pl.DataFrame:
         """A page: its main `text`, the `words` in that, and the `own_words` of those that are no template anywhere."""
+        pages = self.facts.select("id").join(pl.concat(self.texts.read()), on="id", how="left", maintain_order="left")
+        return pages.fill_null(0).fill_null("")
+
+    @cached_property
+    def texts(self) -> Batches:
+        """`text` without the pages that have none, in batches, for work that must fit in memory on any site."""
         words = pl.col("words")
-        texts = pl.concat(
+        return Batches(
             blocks.filter("kept")
             .group_by("id", maintain_order=True)
             .agg(pl.col("text").str.join("\n"), words.sum(), own_words=(words * pl.col("own")).sum())
             for _, blocks in self._judged()
         )
-        pages = self.facts.select("id").join(texts, on="id", how="left", maintain_order="left")
-        return pages.fill_null(0).fill_null("")
+
+    @cached_property
+    def sizes(self) -> pl.DataFrame:
+        """`text`, with `text_bytes` in place of the text itself."""
+        sizes = pl.concat(
+            batch.select(pl.exclude("text"), text_bytes=pl.col("text").str.len_bytes()) for batch in self.texts.read()
+        )
+        return self.facts.select("id").join(sizes, on="id", how="left", maintain_order="left").fill_null(0)
 
     @cached_property
     def blocks(self) -> pl.DataFrame:
@@ -147,27 +159,24 @@ class Content:
         return self._parsed[0]["facts"]
 
     @cached_property
-    def _parsed(self) -> tuple[dict[str, pl.DataFrame], list[bytes]]:
-        """The small tables, and the blocks in compressed batches: unpacked, they outweigh all else together."""
+    def _parsed(self) -> tuple[dict[str, pl.DataFrame], Batches]:
+        """The small tables, and the blocks, which outweigh all else together."""
         parts: dict[str, list[pl.DataFrame]] = {name: [] for name in SCHEMAS if name != "blocks"}
-        packed = []
+        blocks = Batches()
         for tables in _in_batches(map_bodies(self._capture, read_bodies)):
-            packed.append(_pack(tables.pop("blocks")))
+            blocks.append(_with_keys(tables.pop("blocks")))
             for name, table in tables.items():
                 parts[name].append(table)
-        return {name: pl.concat(frames) for name, frames in parts.items()}, packed
+        return {name: pl.concat(frames) for name, frames in parts.items()}, blocks
 
     @cached_property
     def _repeated(self) -> pl.DataFrame:
         columns = ["id", "key", "kind", "words", "main", "marked"]
-        return template.repeated_blocks(
-            lambda: (pl.read_ipc(batch, columns=columns).filter("main") for batch in self._parsed[1])
-        )
+        return template.repeated_blocks(lambda: (batch.filter("main") for batch in self._parsed[1].read(columns)))
 
     def _judged(self) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
         """Each batch, and those of its blocks that are main by their page alone, with the site's verdict."""
-        for batch in self._parsed[1]:
-            blocks = pl.read_ipc(batch)
+        for blocks in self._parsed[1].read():
             yield blocks, template.without_template(blocks.filter("main"), self._repeated)
 
     def _all_blocks(self) -> Iterator[pl.DataFrame]:
@@ -192,14 +201,11 @@ def _in_batches(results: Iterable[Columns]) -> Iterator[dict[str, pl.DataFrame]]
     yield frames()
 
 
-def _pack(blocks: pl.DataFrame) -> bytes:
+def _with_keys(blocks: pl.DataFrame) -> pl.DataFrame:
     text = pl.col("text")
-    blocks = blocks.with_columns(
+    return blocks.drop("linked").with_columns(
         pl.col("main").cast(pl.Boolean),
         marked=pl.col("main") == MARKED,
         key=text.hash() ^ (pl.col("kind") == 1).cast(pl.UInt64),  # a page's title is not its mention elsewhere
-        link_share=(pl.col("linked") / text.str.len_chars()).cast(pl.Float32),
+        link_share=(blocks["linked"] / text.str.len_chars()).cast(pl.Float32),
     )
-    buffer = BytesIO()
-    blocks.drop("linked").write_ipc(buffer, compression="lz4")
-    return buffer.getvalue()

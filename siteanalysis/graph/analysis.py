@@ -152,7 +152,9 @@ class Analysis:
 
     @cached_property
     def _soft404_scores(self) -> pl.DataFrame:
-        return self._score_soft404s(self.texts.content.text)
+        content = self.texts.content
+        short = content.texts.filter(pl.col("words") <= soft_errors.VERY_SHORT).select("id", "text")
+        return self._score_soft404s(attach(content.sizes, short))
 
     def _score_soft404s(self, texts: pl.DataFrame) -> pl.DataFrame:
         return self._keyed(soft_errors.score(self.capture, texts, self.degrees["out_links"]))

@@ -37,11 +37,15 @@ class Fingerprints(NamedTuple):
     vocabulary: Array  # MinHash of the distinct words
 
 
+def blank(size: int) -> Fingerprints:
+    """Room for the fingerprints of that many texts."""
+    counts, sketches = np.zeros((2, size), np.int64), np.zeros((2, size, BINS), np.uint8)
+    return Fingerprints(counts[0], counts[1], np.zeros(size, np.uint64), sketches[0], sketches[1])
+
+
 def fingerprint(texts: pl.Series) -> Fingerprints:
     """The fingerprints of texts. Letter case and punctuation make no difference."""
-    size = len(texts)
-    counts, sketches = np.zeros((2, size), np.int64), np.zeros((2, size, BINS), np.uint8)
-    found = Fingerprints(counts[0], counts[1], np.zeros(size, np.uint64), sketches[0], sketches[1])
+    found = blank(len(texts))
 
     def fill(part: slice) -> None:
         for column, values in zip(found, _fingerprint(texts[part]), strict=True):

@@ -24,27 +24,44 @@ class Texts:
     def __init__(self, content: Content) -> None:
         self.content = content
 
-    @cached_property
+    @property
     def prints(self) -> fingerprints.Fingerprints:
-        """Row for row with `content.text`."""
-        return fingerprints.fingerprint(self.content.text["text"])
+        """Row for row with `content.sizes`."""
+        return self._read[0]
 
     @cached_property
     def measures(self) -> pl.DataFrame:
         """What is known of each text by itself, and its `row` in `prints`."""
-        prints, worded = self.prints, pl.col("tokens") > 0
+        (prints, hashes), worded = self._read, pl.col("tokens") > 0
         counts = {"tokens": prints.tokens, "distinct": prints.distinct_tokens, "simhash": prints.simhash}
         return (
-            self.content.text.with_row_index("row")
-            .hstack(pl.DataFrame(counts))
+            self.content.sizes.with_row_index("row")
+            .hstack(pl.DataFrame(counts | {"hash": hashes}))
             .select(
-                *("id", "row", "tokens", "words", "own_words"),
-                text_bytes=pl.col("text").str.len_bytes(),
-                text_hash=pl.when(worded).then(pl.col("text").hash().cast(pl.String)),
+                *("id", "row", "tokens", "words", "own_words", "text_bytes"),
+                text_hash=pl.when(worded).then(pl.col("hash").cast(pl.String)),
                 simhash=pl.when(worded).then(pl.col("simhash").cast(pl.String)),
                 unique_token_ratio=pl.when(worded).then(pl.col("distinct") / pl.col("tokens")),
             )
         )
+
+    def jaccard(self, left: fingerprints.Array, right: fingerprints.Array) -> fingerprints.Array:
+        """The exact similarity of pairs of rows."""
+        rows, places = np.unique([left, right], return_inverse=True)
+        texts = self.content.texts.filter(pl.col("id").is_in(self.content.sizes["id"].gather(rows).implode()))
+        return fingerprints.jaccard(texts["text"], *places.reshape(2, -1))
+
+    @cached_property
+    def _read(self) -> tuple[fingerprints.Fingerprints, fingerprints.Array]:
+        rows = np.flatnonzero(self.content.sizes["text_bytes"].to_numpy())
+        size = self.content.sizes.height
+        prints, hashes = fingerprints.blank(size), np.zeros(size, np.uint64)
+        for batch in self.content.texts.read(["text"]):
+            own, rows = rows[: batch.height], rows[batch.height :]
+            for column, values in zip(prints, fingerprints.fingerprint(batch["text"]), strict=True):
+                column[own] = values
+            hashes[own] = batch["text"].hash().to_numpy()
+        return prints, hashes
 
 
 def compare(pages: pl.DataFrame, texts: Texts) -> pl.DataFrame:
@@ -91,9 +108,8 @@ def _bare(pages: pl.DataFrame) -> pl.Series:
 def _group(originals: pl.DataFrame, texts: Texts) -> pl.DataFrame:
     """For the `key` of each distinct text, the keys that stand for its groups, and its closest match."""
     rows, keys = originals["row"].to_numpy(), originals["key"]
-    text = texts.content.text["text"]
     groups, matches = matching.near_duplicates(
-        texts.prints.shingles[rows], lambda left, right: fingerprints.jaccard(text, rows[left], rows[right])
+        texts.prints.shingles[rows], lambda left, right: texts.jaccard(rows[left], rows[right])
     )
     topics = matching.related(texts.prints.vocabulary[rows], groups)
     closest = matches.sort("similarity", "other", descending=[True, False]).unique("row", keep="first")

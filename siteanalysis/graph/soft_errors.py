@@ -10,7 +10,7 @@ from siteanalysis.graph.terms import IS_PAGE, attach
 _THRESHOLD = 0.5
 IS_SOFT_404 = pl.col("soft404_score") >= _THRESHOLD
 _SHORT = 120  # words: a longer page is about an error, and is not one
-_VERY_SHORT = 60
+VERY_SHORT = 60  # words; only such texts are searched for error wording
 
 
 def score(capture: Capture, texts: pl.DataFrame, out_links: pl.Series) -> pl.DataFrame:
@@ -20,9 +20,7 @@ def score(capture: Capture, texts: pl.DataFrame, out_links: pl.Series) -> pl.Dat
     """
     pages = capture.pages.select("id", "url", "final_url", "title", "h1", "word_count", out_links, page=IS_PAGE)
     words = pl.coalesce("words", "word_count")
-    pages = attach(
-        pages, texts.select("id", "words"), texts.filter(pl.col("words") <= _VERY_SHORT).select("id", "text")
-    )
+    pages = attach(pages, texts.select("id", "words", "text"))
     short = pages.select(
         pl.when(pl.col("page") & (words <= _SHORT).fill_null(True)).then(pl.col("title", "h1", "text"))
     )

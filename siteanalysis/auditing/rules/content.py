@@ -50,7 +50,7 @@ def near_duplicate(seen: Evidence) -> pl.LazyFrame:
 )
 def thin_content(seen: Evidence) -> pl.LazyFrame:
     words, links = pl.col("words"), pl.col("out_links")
-    texts = seen.content.text.lazy().select("id", words, text_bytes=pl.col("text").str.len_bytes())
+    texts = seen.content.sizes.lazy().select("id", words, "text_bytes")
     pages = seen.indexable.filter(pl.col("word_count") > 0).join(texts, on="id")
     # A table of contents has more links than most pages, and a drawing or a widget more markup.
     markup = pl.col("html_bytes") - pl.col("text_bytes")
@@ -76,11 +76,7 @@ def empty_page(seen: Evidence) -> pl.LazyFrame:
 def placeholder_text(seen: Evidence) -> pl.LazyFrame:
     text = pl.col("text")
     # In quotes it is an example.
-    rows = (
-        seen.content.text.lazy()
-        .filter(text.str.contains(_FILLER, literal=True))
-        .filter(~text.str.contains(f"[\"'“]{_FILLER}"))
-    )
+    rows = seen.content.texts.filter(text.str.contains(_FILLER, literal=True) & ~text.str.contains(f"[\"'“]{_FILLER}"))
     return hits(seen.on_indexable(rows), f'The text has "{_FILLER}…".')
 
 
