@@ -19,7 +19,7 @@ def examples(path):
     return re.findall(r"^```python\n(.*?)^```", path.read_text("utf-8"), re.M | re.S)
 
 
-@pytest.mark.parametrize("path", filter(examples, PAGES), ids=lambda path: path.name)
+@pytest.mark.parametrize("path", [path for path in PAGES if examples(path)], ids=lambda path: path.name)
 def test_examples_run(path, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {"sa": sa, "pl": pl, "site": sa.crawl(sa.demo_site(), progress=False)}

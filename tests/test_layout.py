@@ -8,7 +8,8 @@ import siteanalysis as sa
 
 ROOT = Path(sa.__file__).parent
 LAYERS = """version urls records endpoints progress background workers demo parsing frames store crawling graph auditing
-    retrieval answers views site crawler history many depth_search launcher command __main__""".split()  # noqa: SIM905
+    retrieval answers views site crawler history many depth_search launcher command __main__
+    __init__""".split()  # noqa: SIM905
 
 
 def run_time_imports(node):
