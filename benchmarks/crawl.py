@@ -50,10 +50,11 @@ def time_store(url):
 def compare(name, arguments):
     url, runs = SITES[name], arguments.runs
     ours = measure(sys.executable, __file__, "--time", "analysis", url, runs=runs)
-    scrapy = measure(arguments.peers, PEERS / "scrapy_spider.py", url, runs=1 if name == "java" else runs)["seconds"]
-    row = {"site": name, "pages": f"{ours['pages']:,.0f}", "Scrapy": f"{scrapy:.1f} s"}
+    spider = [arguments.peers, PEERS / "scrapy_spider.py", url]
+    scrapy, lean = (measure(*spider, *flags)["seconds"] for flags in ([], ["--lean"]))
+    row = {"site": name, "pages": f"{ours['pages']:,.0f}", "Scrapy (lean)": f"{scrapy:.1f} ({lean:.1f}) s"}
     for step, title in (("frames", "pages and links"), ("text", "with main text"), ("audit", "with graph and audit")):
-        row[title] = f"{ours[step]:.2f} s, {scrapy / ours[step]:.1f}×"
+        row[title] = f"{ours[step]:.2f} s, {scrapy / ours[step]:.1f}× ({lean / ours[step]:.1f}×)"
     peers = {}
     if arguments.advertools and name in ("postgres", "python", "django"):
         peers["advertools"] = measure(arguments.peers, PEERS / "advertools_crawl.py", url)
@@ -82,7 +83,7 @@ def main():
     parser.add_argument("--peers", default=sys.executable, help="a Python that has Scrapy and advertools")
     parser.add_argument("--advertools", action="store_true")
     parser.add_argument("--spider-rs", metavar="NODE_MODULES", help="the folder that has @spider-rs/spider-rs")
-    parser.add_argument("--runs", type=int, default=3, help="the median is shown; slow peers run once")
+    parser.add_argument("--runs", type=int, default=3, help="the median is shown; Scrapy and advertools run once")
     parser.add_argument("--time", nargs=2, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     if arguments.time:

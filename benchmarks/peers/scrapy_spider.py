@@ -1,4 +1,8 @@
-"""A plain Scrapy spider: title, text and links of every page, 32 at once. Prints pages and seconds as JSON."""
+"""A plain Scrapy spider: title, text and links of every page, 32 at once. Prints pages and seconds as JSON.
+
+With --lean it does less than siteanalysis: it resolves each distinct address of a page once, not each link, and
+takes the text in one piece.
+"""
 
 import json
 import sys
@@ -21,9 +25,12 @@ class Spider(scrapy.Spider):
     def parse(self, response):
         if not isinstance(response, HtmlResponse):
             return
-        hrefs = dict.fromkeys(href.partition("#")[0] for href in response.css("a::attr(href)").getall())
-        links = [response.urljoin(href) for href in hrefs]
-        text = response.xpath("string(//body)").get()
+        hrefs = [href.partition("#")[0] for href in response.css("a::attr(href)").getall()]
+        links = [response.urljoin(href) for href in (dict.fromkeys(hrefs) if "--lean" in sys.argv else hrefs)]
+        if "--lean" in sys.argv:
+            text = response.xpath("string(//body)").get()
+        else:
+            text = " ".join(response.css("body ::text").getall())
         pages.append({"url": response.url, "title": response.css("title::text").get(), "text": text, "links": links})
         clock["end"] = time.perf_counter()
         for link in links:

@@ -1,6 +1,7 @@
 """URLs that change something when they are requested."""
 
 import re
+from functools import lru_cache
 from urllib.parse import unquote
 
 from siteanalysis import urls
@@ -41,6 +42,7 @@ _SIGNED_IN = re.compile(
 _HINT = re.compile(rf"[?;%]|add|cart|basket|wishlist|out|off|{_VERBS}")
 
 
+@lru_cache(maxsize=1024)  # asked when a URL is queued, and again before it is sent
 def is_action(url: str, *, signed_in: bool) -> bool:
     """Whether requesting a URL would fill a cart, delete something or end a session, rather than show a page."""
     path = urls.path_and_query(url)

@@ -43,7 +43,7 @@ _PAGE = re.compile(
 _FILTER_NAMES = "colou?r|size|brand|price|material|style|rating|sort"
 _PATH_FILTERS = re.compile(rf"/filters?/|/(?=[^/]*[+,|=:]|(?:{_FILTER_NAMES})[-_/])")
 _QUERY_MARK = re.compile(r"\?|%(?:25)*3F")
-_SUSPECT = re.compile(rf"[?;+,|=:(]|\d{{4}}|[a-f\d]{{16}}|pag[ei]|seite|filter|alend|agenda|/(?:{_FILTER_NAMES})")
+_SUSPECT = re.compile(rf"[?;+,|=:(]|\d\d\d\d|alend|/(?:pag[ei]|seite|filter|agenda|[a-f\d]{{16}}|{_FILTER_NAMES})")
 
 
 def session_pattern(path: str) -> str | None:

@@ -27,7 +27,7 @@ class Earlier:
             .filter(revalidate, pl.any_horizontal(sendable.is_not_null()))
         )
         self._rows = {url: row for row, url in enumerate(known["url"].to_list())}
-        self._validators = known.select("etag", "last_modified")
+        self._validators = known["etag"].to_list(), known["last_modified"].rechunk()
         self._pages = known.select("id", "content_type", "redirect_to", *_KEPT, "html_bytes").rechunk()
         self._urls: list[str] = (
             capture.urls.select(pl.when("malformed").then(MALFORMED + pl.col("url")).otherwise("url"))
@@ -37,6 +37,8 @@ class Earlier:
 
         followed = capture.scan("links").filter(~pl.col("nofollow") | follow_nofollow).select("source", "target")
         links = followed.collect()
+        # Most repeats of a link stand together, as in a list of one page's sections.
+        links = links.filter(pl.any_horizontal(pl.all().ne_missing(pl.all().shift())))
         self._targets = links["target"].to_numpy()
         runs = links["source"].rle().struct.unnest()
         self._counts, self._ends = np.zeros((2, len(self._urls)), np.int64)
@@ -50,8 +52,8 @@ class Earlier:
         """The headers that make a request conditional."""
         if (row := self._rows.get(url)) is None:
             return None
-        etag, last_modified = self._validators.row(row)
-        return {"if-none-match": etag} if etag else {"if-modified-since": last_modified}
+        etags, dates = self._validators
+        return {"if-none-match": etags[row]} if etags[row] else {"if-modified-since": dates[row]}
 
     def contradicts(self, visit: Visit) -> bool:
         """Whether a 304 brings directives in its headers that the stored page does not have."""
