@@ -209,3 +209,20 @@ def test_a_304_that_brings_a_new_directive_is_fetched_again(serve, tmp_path):
         (True, "fetched"),
         (True, "cached"),
     ]
+
+
+def test_a_store_of_format_1_opens_whole():
+    """The files in stores/ are never written again: every release must read them."""
+    store = Path(__file__).parent / "stores" / "format-1"
+    old, new = sa.load(store, snapshot=1), sa.load(store)
+    assert by_path(new, "incremental_status") == {
+        "/": "unchanged",
+        "/a": "changed",
+        "/b": "deleted",
+        "/de": "unchanged",
+    }
+    assert new.content()["text"][1] == "It costs 12 euros"
+    assert new.links.select("anchor", "fragment").rows() == [("/a#price", "price"), ("/b", None)]
+    assert (new.hreflang.height, new.sitemap.height, new.resources["status"].to_list()) == (1, 1, [404])
+    assert (sa.diff(old, new).height, "etag" in new.headers["name"]) == (2, True)
+    assert "broken_link" in new.audit()["check"]

@@ -1,10 +1,12 @@
 """One URL to one response: guarded, paced and retried. Redirects are left to the caller."""
 
 import asyncio
+import math
 import socket
 import ssl
 import urllib.request
 from collections.abc import Container, Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cached_property
 from time import perf_counter
@@ -101,7 +103,7 @@ class Client:
         while True:
             async with pace.connections:
                 await pace.wait()
-                async with self._connections:
+                async with self._connections if len(self._hosts) > 1 else nullcontext():
                     visit = Visit(url, Outcome.FETCHED, retries=attempt)
                     worth = await self._attempt(host, visit, want, headers, data)
             if not worth:
@@ -137,7 +139,7 @@ class Client:
             connector_owner=False,
             headers=self.credentials.headers(origin),
             cookie_jar=jar,
-            timeout=aiohttp.ClientTimeout(),
+            timeout=aiohttp.ClientTimeout(total=self._options.timeout, ceil_threshold=math.inf),
             max_line_size=_MAX_HEADER,
             max_field_size=_MAX_HEADER,
             max_headers=512,
@@ -151,24 +153,23 @@ class Client:
         """Fill in the visit, and return how many retries its result is worth."""
         started = perf_counter()
         try:
-            async with asyncio.timeout(self._options.timeout):
-                await self.guard.check(urls.origin(visit.url), proxied=bool(host.proxy))
-                address = visit.url
-                for _ in range(2):
-                    async with host.session.request(
-                        "GET" if data is None else "POST",
-                        URL(address, encoded=True),
-                        headers=headers,
-                        data=data,
-                        proxy=host.proxy,
-                        ssl=host.tls,
-                        allow_redirects=False,
-                    ) as response:
-                        location = await self._read(response, visit, want)
-                    if visit.location != visit.url:
-                        break
-                    # A redirect to itself is no loop if it only sets a cookie or adds a tracking parameter.
-                    address = urls.origin(visit.url) + URL(join_url(visit.url, location), encoded=True).raw_path_qs
+            await self.guard.check(urls.origin(visit.url), proxied=bool(host.proxy))
+            address = visit.url
+            for _ in range(2):
+                async with host.session.request(
+                    "GET" if data is None else "POST",
+                    URL(address, encoded=True),
+                    headers=headers,
+                    data=data,
+                    proxy=host.proxy,
+                    ssl=host.tls,
+                    allow_redirects=False,
+                ) as response:
+                    location = await self._read(response, visit, want)
+                if visit.location != visit.url:
+                    break
+                # A redirect to itself is no loop if it only sets a cookie or adds a tracking parameter.
+                address = urls.origin(visit.url) + URL(join_url(visit.url, location), encoded=True).raw_path_qs
         except PrivateAddressError as error:
             visit.outcome, visit.error, visit.security_error = Outcome.PRIVATE, str(error), str(error)
             return 0

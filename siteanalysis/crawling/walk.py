@@ -129,8 +129,10 @@ class Walk:
 
     async def _visit(self, url: str) -> Visit:
         visit = await self._visitor.visit(url, self._earlier and self._earlier.validators(url))
-        if visit.outcome is Outcome.CACHED and self._earlier and self._earlier.contradicts(visit):
-            return await self._visitor.visit(url)
+        if visit.outcome is Outcome.CACHED and self._earlier:
+            if self._earlier.contradicts(visit):
+                return await self._visitor.visit(url)
+            visit.headers = []  # the stored ones stand
         return visit
 
     async def _land(self, visit: Visit) -> None:

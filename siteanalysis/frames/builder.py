@@ -45,13 +45,12 @@ class Builder:
             self._replaced[id] = self._redirects[id]
         if visit.location:
             self._redirects[id] = len(visit.headers)
-        if visit.page and visit.page.links.index:
-            links = visit.page.links
+        if visit.page and (links := visit.page.links).index:
             self._linking.append((id, len(links.index), len(self._targets), links.fragments, links.anchors))
             self._targets.extend(targets)
             self._places.extend(links.index)
             self._flags += links.flags
-            visit.page = replace(visit.page, links=_NO_PAGE.links)
+        visit.page = visit.page and replace(visit.page, links=_NO_PAGE.links)
         self._bytes += len(visit.body or b"")
         if len(self._visits) >= _BATCH_PAGES or len(self._flags) >= _BATCH_LINKS or self._bytes >= _BATCH_BYTES:
             self._end_batch()

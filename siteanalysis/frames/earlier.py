@@ -104,6 +104,8 @@ class Earlier:
         for name, key in owners.items():
             ids = [column for column in (key, "target") if column in schemas.TABLES[name]]
             moved = kept[name].with_columns(pl.lit(new_ids).gather(pl.col(each)).alias(each) for each in ids)
-            table = pl.concat([tables[name].lazy(), moved]).sort(pl.lit(order).gather(pl.col(key)), maintain_order=True)
+            table, place = pl.concat([tables[name].lazy(), moved]), pl.lit(order).gather(pl.col(key))
+            if not table.select(place).collect().to_series().is_sorted():
+                table = table.sort(place, maintain_order=True)
             is_small = all(isinstance(each[name], pl.DataFrame) for each in (tables, self.capture.tables))
             tables[name] = table.collect() if is_small else table
