@@ -128,7 +128,7 @@ class Walk:
         return True
 
     async def _visit(self, url: str) -> Visit:
-        visit = await self._visitor.visit(url, self._earlier and self._earlier.validators(url))
+        visit = await self._visitor.visit(url, self._earlier.validators(url) if self._earlier else None)
         if visit.outcome is Outcome.CACHED and self._earlier:
             if self._earlier.contradicts(visit):
                 return await self._visitor.visit(url)
