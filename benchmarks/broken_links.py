@@ -7,6 +7,7 @@ Both sides are compared as distinct (page, target, fragment), on the pages that 
 
 import argparse
 import json
+import os
 import subprocess
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
@@ -19,7 +20,9 @@ import siteanalysis as sa
 
 def file_of(url, folder=""):
     """The file that a URL stands for. A path that climbs out of the folder stops at the server's root."""
-    path = unquote(urlsplit(url).path).removeprefix(folder)
+    path = unquote(urlsplit(url).path)
+    if folder and url.startswith("file:"):
+        path = path.removeprefix(os.path.commonpath([folder, path]).rstrip("/"))
     return path + "index.html" if path.endswith("/") else path
 
 
