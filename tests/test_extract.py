@@ -109,6 +109,7 @@ def test_a_wrong_key_stops_the_job_at_once(crawl, serve):
 
 
 def test_an_interrupt_stops_the_job_and_keeps_finished_pages(crawl):
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job starts with it ignored
     site, reader, stopped = crawl(shop(8)), Reader(), threading.Event()
 
     def model(prompt):
