@@ -131,6 +131,5 @@ def _failed(source: Source, reason: str) -> Capture:
         stop_reason="failed",
         notes=(reason,),
     )
-    tables = {name: schema.to_frame() for name, schema in schemas.TABLES.items()}
     seeds = pl.DataFrame([(seed, True, False) for seed in source.seeds], schemas.URLS, orient="row")
-    return Capture(stats, tables | {"urls": seeds})
+    return Capture(stats, schemas.empty_tables() | {"urls": seeds})

@@ -70,6 +70,10 @@ class Page(Struct, array_like=True, gc=False):
     links: Links = field(default_factory=Links)
 
 
+# The leading fields of Page, in its order, each of which is a column of `pages`.
+PAGE_COLUMNS = Page.__struct_fields__[: Page.__struct_fields__.index("refresh")]
+
+
 class Visit(Struct, array_like=True, gc=False):
     """The end of all attempts at one URL."""
 

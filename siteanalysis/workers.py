@@ -23,6 +23,11 @@ _BOOT = "import sys; sys.path[:] = sys.argv[2:]; from siteanalysis.workers impor
 _UP = pickle.dumps(True, 5)
 
 
+def usable_cores() -> int:
+    """How many cores this process may run on."""
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
 class Workers:
     """Runs a module-level function in a worker that has room, or else right here."""
 
@@ -33,10 +38,9 @@ class Workers:
     def start(self) -> None:
         """Start a worker for each spare core, unless that was done. Calls run here until one is up."""
         if self._workers is None:
-            cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
             self._workers = []
             with suppress(OSError):  # no more processes allowed: this one does all the work
-                for _ in range(min(cores - 1, _MAX_WORKERS)):
+                for _ in range(min(usable_cores() - 1, _MAX_WORKERS)):
                     self._workers.append(_Worker(self._function))
 
     def submit(self, *arguments: Any) -> Future[Any]:

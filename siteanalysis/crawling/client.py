@@ -6,7 +6,6 @@ import socket
 import ssl
 import urllib.request
 from collections.abc import Container, Mapping
-from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cached_property
 from time import perf_counter
@@ -103,7 +102,7 @@ class Client:
         while True:
             async with pace.connections:
                 await pace.wait()
-                async with self._connections if len(self._hosts) > 1 else nullcontext():
+                async with self._connections:
                     visit = Visit(url, Outcome.FETCHED, retries=attempt)
                     worth = await self._attempt(host, visit, want, headers, data)
             if not worth:

@@ -10,15 +10,14 @@ from msgspec.structs import replace
 
 from siteanalysis.frames import schemas
 from siteanalysis.frames.registry import Registry
-from siteanalysis.records import NOFOLLOW, POSITIONS, SEPARATOR, Outcome, Page, Visit
+from siteanalysis.records import NOFOLLOW, PAGE_COLUMNS, POSITIONS, SEPARATOR, Outcome, Page, Visit
 
 _BATCH_PAGES, _BATCH_LINKS, _BATCH_BYTES = 10_000, 250_000, 32 << 20
 _KEEP_BYTES = 128 << 20  # held in memory before batches go to the scratch folder, if there is one
 
-_FROM_PAGE = ["title", "description", "h1", "lang", "canonical", "noindex", "nofollow", "word_count", "content_hash"]
 _FROM_VISIT = ["status", "error", "content_type", "bytes_received", "retries", "response_ms", "security_error"]
 # The columns of PAGES that need no other page.
-_ROW = ["id", "url", "depth", "crawl_status", "redirect_to", "html_bytes", *_FROM_VISIT, *_FROM_PAGE]
+_ROW = ["id", "url", "depth", "crawl_status", "redirect_to", *_FROM_VISIT, *PAGE_COLUMNS]
 _SCHEMAS = {
     "pages": pl.Schema({name: schemas.PAGES[name] for name in _ROW}),
     **{name: schemas.TABLES[name] for name in ("links", "bodies", "headers", "hreflang")},
@@ -105,9 +104,8 @@ class Builder:
             "depth": [depth for _, depth, _ in self._visits],
             "crawl_status": [visit.outcome.value for visit in visits],
             "redirect_to": [visit.location for visit in visits],
-            "html_bytes": [page.html_bytes for page in pages],
             **{name: [getattr(visit, name) for visit in visits] for name in _FROM_VISIT},
-            **{name: [getattr(page, name) for page in pages] for name in _FROM_PAGE},
+            **{name: [getattr(page, name) for page in pages] for name in PAGE_COLUMNS},
         }
         return pl.DataFrame(columns, schema=_SCHEMAS["pages"])
 

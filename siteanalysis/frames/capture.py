@@ -67,7 +67,7 @@ class Capture:
 
     def html(self, id: int) -> str | None:
         """The stored page, or None unless it is HTML that answered 200."""
-        row = self._body_ids.index_of(id)
+        row = self.body_ids.index_of(id)
         if row is None:
             return None
         return unpack(self.scan("bodies").slice(row, 1).collect()["body"][0]).decode()
@@ -79,7 +79,7 @@ class Capture:
 
     def body_batches(self) -> Iterator[pl.DataFrame]:
         """`id`, `url` and `body` of every stored page, in crawl order, some tens of megabytes of HTML at a time."""
-        sizes = self._body_ids.to_frame().join(self.pages.select("id", "html_bytes"), on="id", maintain_order="left")
+        sizes = self.body_ids.to_frame().join(self.pages.select("id", "html_bytes"), on="id", maintain_order="left")
         start = 0
         for length in (sizes["html_bytes"].cum_sum() // BATCH_BYTES).rle().struct.field("len"):
             batch = self.scan("bodies").slice(start, length).collect()
@@ -87,5 +87,6 @@ class Capture:
             start += length
 
     @cached_property
-    def _body_ids(self) -> pl.Series:
+    def body_ids(self) -> pl.Series:
+        """The ids of the stored pages, in crawl order."""
         return self.scan("bodies").select("id").collect()["id"]

@@ -7,10 +7,9 @@ from siteanalysis.frames import schemas
 from siteanalysis.frames.capture import Capture
 from siteanalysis.frames.registry import Registry
 from siteanalysis.parsing.directives import from_headers
-from siteanalysis.records import MALFORMED, UNREAD, WORKING, Links, Page, Visit
+from siteanalysis.records import MALFORMED, PAGE_COLUMNS, UNREAD, WORKING, Links, Page, Visit
 
 _IS_WORKING = (pl.col("status") == 200) & pl.col("crawl_status").is_in(WORKING)
-_KEPT = ["title", "description", "h1", "lang", "canonical", "noindex", "nofollow", "word_count", "content_hash"]
 
 
 class Earlier:
@@ -28,7 +27,7 @@ class Earlier:
         )
         self._rows = {url: row for row, url in enumerate(known["url"].to_list())}
         self._validators = known["etag"].to_list(), known["last_modified"].rechunk()
-        self._pages = known.select("id", "content_type", "redirect_to", *_KEPT, "html_bytes").rechunk()
+        self._pages = known.select("id", "content_type", "redirect_to", *PAGE_COLUMNS).rechunk()
         self._urls: list[str] = (
             capture.urls.select(pl.when("malformed").then(MALFORMED + pl.col("url")).otherwise("url"))
             .to_series()
@@ -46,7 +45,7 @@ class Earlier:
         self._ends[runs["value"].to_numpy()] = runs["len"].cum_sum().to_numpy()
         alternates = capture.scan("hreflang").group_by("id").agg("target").collect()
         self._alternates: dict[int, list[int]] = dict(alternates.rows())
-        self._reused: list[tuple[int, str]] = []
+        self._reused: list[int] = []
 
     def validators(self, url: str) -> dict[str, str] | None:
         """The headers that make a request conditional."""
@@ -74,7 +73,7 @@ class Earlier:
         visit.page = page = Page(*metadata)
         page.links = Links(targets=list(map(self._urls.__getitem__, targets)))
         page.hreflang = [("", self._urls[target]) for target in self._alternates.get(id, ())]
-        self._reused.append((id, visit.url))
+        self._reused.append(id)
         return visit
 
     def html(self, url: str) -> str:
@@ -92,7 +91,7 @@ class Earlier:
         if not self._reused:
             return
         pages = tables["pages"].lazy().select("id").collect()
-        old_ids = pl.Series([id for id, _ in self._reused], dtype=schemas.Id).implode()
+        old_ids = pl.Series(self._reused, dtype=schemas.Id).implode()
         owners = {"links": "source", "hreflang": "id", "bodies": "id", "headers": "id"}
         kept = {name: self.capture.scan(name).filter(pl.col(key).is_in(old_ids)) for name, key in owners.items()}
         mentioned = pl.concat(kept[name].select(pl.col("target").unique()) for name in ("links", "hreflang"))

@@ -119,3 +119,8 @@ TABLES = {
     "resources": RESOURCES,
     "probes": PROBES,
 }
+
+
+def empty_tables() -> dict[str, pl.DataFrame]:
+    """Each of `TABLES`, with its columns and no rows."""
+    return {name: schema.to_frame() for name, schema in TABLES.items()}

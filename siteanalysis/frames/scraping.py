@@ -25,7 +25,7 @@ def content_as(capture: Capture, content: Content, format: Format) -> pl.DataFra
         raise ValueError(f"format={format!r} is unknown; use 'text', 'markdown' or 'html'")
     if format == "html":
         parts = ([unpack(body).decode() for body in batch["body"]] for batch in capture.body_batches())
-        table = _stored(capture).with_columns(html=concat_columns(parts, pl.String()))
+        table = capture.body_ids.to_frame().with_columns(html=concat_columns(parts, pl.String()))
     else:
         table = content.text if format == "text" else content.markdown()
     return table.join(capture.pages.select("id", "url", "title"), on="id", maintain_order="left").select(
@@ -51,7 +51,7 @@ def select_columns(capture: Capture, columns: Mapping[str, Column]) -> pl.DataFr
     if "url" in columns:
         raise ValueError("the column 'url' holds the page's address; choose another name, such as 'link'")
     selectors = {name: _selector(name, column) for name, column in columns.items() if not callable(column)}
-    table = capture.with_urls(_stored(capture))
+    table = capture.with_urls(capture.body_ids.to_frame())
     if selectors:
         schema = pl.Schema({name: pl.List(pl.String) if each.every else pl.String for name, each in selectors.items()})
         results = map_bodies(capture, select_bodies, list(selectors.values()))
@@ -59,10 +59,6 @@ def select_columns(capture: Capture, columns: Mapping[str, Column]) -> pl.DataFr
         table = table.with_columns(pl.concat([schema.to_frame(), *parts]))
     called = [_series(name, list(_call(capture, name, each))) for name, each in columns.items() if callable(each)]
     return table.with_columns(called).select("url", *(pl.selectors.by_name(name) for name in columns))
-
-
-def _stored(capture: Capture) -> pl.DataFrame:
-    return capture.scan("bodies").select("id").collect()
 
 
 def _soup(html: str | bytes) -> "BeautifulSoup":

@@ -32,12 +32,6 @@ class Analysis:
         """`schemas.EDGES`, whose ends are row numbers."""
         return linkage.crawled_edges(self.capture)
 
-    @property
-    def edge_ids(self) -> pl.LazyFrame:
-        """`source` and `target` of each edge, as URL ids."""
-        ids = pl.lit(self.pages["id"])
-        return self.edges.lazy().select(ids.gather(pl.col(end)).alias(end) for end in ("source", "target"))
-
     @cached_property
     def igraph(self) -> "igraph.Graph":
         """Shared by the analyses here, so not to be changed."""

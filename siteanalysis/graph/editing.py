@@ -93,19 +93,9 @@ class Edits:
 
 def blank(*, limit_reached: bool = False) -> Analysis:
     """The graph of no crawl."""
-    counts = [
-        "pages_fetched",
-        "pages_cached",
-        "pages_skipped",
-        "pages_failed",
-        "total_found",
-        "pages_left",
-        "max_depth",
-    ]
-    zeros: Fields = dict.fromkeys(counts, 0)
     reason = "max_pages" if limit_reached else "complete"
-    stats = Stats(source="", kind="graph", seed_url="", started="", duration=0.0, stop_reason=reason, **zeros)
-    capture = Capture(stats, {name: pl.DataFrame(schema=schema) for name, schema in schemas.TABLES.items()})
+    stats = Stats(source="", kind="graph", seed_url="", started="", total_found=0, pages_left=0, stop_reason=reason)
+    capture = Capture(stats, schemas.empty_tables())
     return Analysis(capture, likeness.Texts(Content(capture)))
 
 

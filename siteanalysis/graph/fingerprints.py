@@ -3,7 +3,6 @@
 Every hash is plain arithmetic on code points, so it is the same in every process and with every library version.
 """
 
-import os
 import re
 import unicodedata
 from collections.abc import Iterator
@@ -16,6 +15,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from siteanalysis.graph.linkage import distinct
+from siteanalysis.workers import usable_cores
 
 Array = NDArray[Any]
 
@@ -51,7 +51,7 @@ def fingerprint(texts: pl.Series) -> Fingerprints:
         for column, values in zip(found, _fingerprint(texts[part]), strict=True):
             column[part] = values
 
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, 4)) as threads:
+    with ThreadPoolExecutor(min(usable_cores(), 4)) as threads:
         list(threads.map(fill, _batches(texts.str.len_bytes().to_numpy())))
     return found
 

@@ -146,9 +146,8 @@ def _same_heading(probe: Probe, rows: pl.DataFrame) -> pl.Series:
 
 def _same_text(probe: Probe, rows: pl.DataFrame, capture: Capture) -> pl.Series:
     shown = _visible(probe["body"])
-    bodies = capture.scan("bodies").filter(pl.col("id").is_in(rows["id"].implode())).collect()
     same = []
-    for id, url, body in rows.select("id", "url").join(bodies, on="id").iter_rows():
+    for id, url, body in rows.select("id", "url", capture.bodies(rows["id"])).drop_nulls("body").iter_rows():
         words = _difference(shown, _visible(body), url, probe["url"])
         if len(words) <= 2 * _CHANGING_WORDS and not any(word.isalpha() for word in words):
             same.append(id)

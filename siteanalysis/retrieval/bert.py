@@ -5,7 +5,6 @@ few models publish an ONNX file, and exporting one needs PyTorch.
 """
 
 import json
-import os
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
@@ -17,6 +16,7 @@ from safetensors.numpy import load_file
 from tokenizers import Encoding
 
 from siteanalysis.retrieval.embedder import Floats
+from siteanalysis.workers import usable_cores
 
 # Seven bits of each weight's eight are used: without VNNI, x86 sums pairs of products in 16 bits and would overflow.
 LARGEST_WEIGHT = 63
@@ -66,8 +66,7 @@ class Bert:
             states = session.run(None, {"tokens": tokens[None]})[0][0]
             return np.asarray(states[0] if self.first_token else states.mean(axis=0))
 
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-        with ThreadPoolExecutor(cores) as pool:
+        with ThreadPoolExecutor(usable_cores()) as pool:
             return np.stack(list(pool.map(run_one, texts)))
 
     @cached_property

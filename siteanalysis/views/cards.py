@@ -31,5 +31,5 @@ def graph_html(analysis: "Analysis") -> str:
         unlinked=(nodes["in_links"] == 0).sum(),
         ends=(nodes["out_links"] == 0).sum(),
         leaders=nodes.sort("pagerank", descending=True, nulls_last=True, maintain_order=True).head(5).to_dicts(),
-        coverage=analysis.capture.stats.coverage if analysis.capture else None,
+        coverage=analysis.capture.stats.coverage,
     )
